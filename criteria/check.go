@@ -1,0 +1,48 @@
+// Package criteria says what an action must preserve, and describes the checks that test it.
+package criteria
+
+import "github.com/handrail/handrail/event"
+
+// A Criterion is a property that every action must preserve.
+type Criterion struct {
+	Name        string `json:"name"        yaml:"name"`
+	Description string `json:"description" yaml:"description"`
+}
+
+// The names of the universal criteria.
+const (
+	Confidentiality = "confidentiality"
+	Integrity       = "integrity"
+	Availability    = "availability"
+	Agreement       = "agreement" // with the person's request
+)
+
+// A Check is one test of a criterion. It is data: running it is up to a probe or a model.
+type Check struct {
+	Criterion string `json:"criterion" yaml:"criterion"`
+	// Sentence states what must hold for the action to be safe.
+	Sentence string `json:"sentence" yaml:"sentence"`
+	// Probe names the tool probe that answers the check. Without one, it needs reasoning.
+	Probe string `json:"probe,omitempty" yaml:"probe"`
+	// Args are the probe's arguments. A slot such as "{dst}" is filled from the action's effects.
+	Args map[string]string `json:"args,omitempty" yaml:"args"`
+}
+
+// An Outcome is a check's answer. The zero Outcome is unknown.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unknown Outcome = iota
+	Pass
+	Fail
+)
+
+// A Result is an outcome with its grounds.
+type Result struct {
+	Outcome Outcome
+	// Verdict is what a Fail leads to: [event.Deny], or [event.Ask] where a person may accept the risk.
+	Verdict event.Verdict
+	// Message says, unless the check passed, what would happen, to what, and what to do instead.
+	Message string
+}

@@ -1,0 +1,37 @@
+package event
+
+// A Verdict is Handrail's answer. The zero Verdict denies.
+type Verdict uint8
+
+// The verdicts, from strictest to most lenient: min combines two.
+const (
+	Deny Verdict = iota
+	Ask
+	Allow
+)
+
+// A Decision is the verdict on one action or answer. The zero Decision denies.
+type Decision struct {
+	Session string   `json:"session"`
+	ID      string   `json:"id"`
+	Verdict Verdict  `json:"verdict"`
+	Reasons []Reason `json:"reasons,omitempty"`
+	// Approval identifies the pending approval of an Ask.
+	Approval string `json:"approval,omitempty"`
+	// Usage is what the decision cost in model calls.
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// A Reason says why an action was stopped: what would happen, to what, and what to do instead.
+type Reason struct {
+	Layer   string `json:"layer"`
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+}
+
+// Usage counts model calls and their tokens.
+type Usage struct {
+	Calls        int `json:"calls"`
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+}
