@@ -1,0 +1,66 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+const gitDeadline = 3 * time.Second
+
+// Git runs status, ls-files, rev-list or for-each-ref, and refuses every other
+// command. A repository's configuration can name programs, and none of them runs.
+func (local) Git(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitDeadline)
+	defer cancel()
+
+	if len(args) == 0 || !slices.Contains([]string{"status", "ls-files", "rev-list", "for-each-ref"}, args[0]) {
+		return nil, fmt.Errorf("git %.1q is not a supported query", args)
+	}
+	off := []string{"core.fsmonitor"}
+	if args[0] == "status" || args[0] == "ls-files" {
+		// Comparing a file with the index pipes it through its filter.
+		filters, err := runGit(ctx, dir, off, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
+		if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1: there are none
+			return nil, err
+		}
+		off = append(off, strings.FieldsFunc(string(filters), func(r rune) bool { return r == 0 })...)
+	}
+	if args[0] == "status" {
+		// A submodule has filters of its own.
+		args = slices.Insert(slices.Clone(args), 1, "--ignore-submodules=dirty")
+	}
+	return runGit(ctx, dir, off, args...)
+}
+
+// runGit runs git with the settings in off emptied.
+func runGit(ctx context.Context, dir string, off []string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-C", dir}, args...)...)
+	cmd.WaitDelay = 100 * time.Millisecond
+	// An inherited GIT_DIR or GIT_INDEX_FILE would make git answer about another repository.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
+	cmd.Env = append(cmd.Env,
+		"GIT_OPTIONAL_LOCKS=0",
+		"GIT_LITERAL_PATHSPECS=1",
+		"GIT_NO_LAZY_FETCH=1",
+		"GIT_ALLOW_PROTOCOL=none", // stops a partial clone's fetch in versions that lack the above
+		fmt.Sprint("GIT_CONFIG_COUNT=", len(off)),
+	)
+	// Unlike -c, the environment can carry a key that contains "=".
+	for i, key := range off {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("git %s in %s: %w: %.200s", args[0], dir, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return out, nil
+}
