@@ -1,0 +1,104 @@
+package event
+
+import (
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Parse decodes and validates one event.
+//
+// Field names are case-sensitive and may not repeat, so that the guard cannot
+// read one call where the tool reads another. Unknown fields are ignored.
+func Parse(data []byte) (Event, error) {
+	var e Event
+	if err := json.Unmarshal(data, &e, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return Event{}, explain(err)
+	}
+	return e, e.Validate()
+}
+
+// Validate reports a field that the event's type needs and that it lacks.
+func (e *Event) Validate() error {
+	var missing string
+	switch {
+	case e.Type == "":
+		return errors.New(`the event has no "type"`)
+	case e.Type.Judged() && e.ID == "":
+		missing = "id"
+	case e.Type == Action && strings.TrimSpace(e.Tool) == "":
+		missing = "tool"
+	case e.Type == Request && e.Text == "" && e.Intent == nil && e.User == nil:
+		missing = "text"
+	case e.Type == Tools && e.Tools == nil:
+		missing = "tools"
+	case e.Type == Delegate && (len(e.To) != 1 || e.To[0] == ""):
+		return errors.New(`a delegate event needs one agent in "to"`)
+	default:
+		if err := new(Type).UnmarshalText([]byte(e.Type)); err != nil {
+			return fmt.Errorf(`"type": %w`, err)
+		}
+		return nil
+	}
+	return fmt.Errorf("the %s event has no %q", e.Type, missing)
+}
+
+// explain rewords a decoding error in terms of the input, not of Go's types.
+func explain(err error) error {
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(e.Err, jsontext.ErrDuplicateName) {
+			return fmt.Errorf("the key %q appears twice", e.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("not valid JSON at byte %d: %w (write each event as one object on one line)", e.ByteOffset+1, e.Err)
+	}
+	e, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	field := strings.TrimPrefix(string(e.JSONPointer), "/")
+	switch {
+	case field == "":
+		return errors.New("an event must be a JSON object")
+	case e.Err != nil:
+		return fmt.Errorf("%q: %w", field, e.Err)
+	}
+	got := map[jsontext.Kind]string{'"': "a string", '0': "a number", '{': "an object", '[': "an array", 't': "true", 'f': "false"}
+	return fmt.Errorf("%q cannot be %s", field, got[e.JSONKind])
+}
+
+// UnmarshalJSON decodes a JSON object, keeping every digit of its numbers.
+func (a *Args) UnmarshalJSON(data []byte) error {
+	if kind := jsontext.Value(data).Kind(); kind != '{' && kind != 'n' {
+		return errors.New("it must be a JSON object")
+	}
+	return json.Unmarshal(data, (*map[string]any)(a), jsontext.AllowInvalidUTF8(true), exactNumbers)
+}
+
+var exactNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) error {
+	if dec.PeekKind() != '0' {
+		return errors.ErrUnsupported
+	}
+	number, err := dec.ReadValue()
+	*v = stdjson.Number(number)
+	return err
+}))
+
+// MarshalJSON encodes the arguments with sorted keys, so that equal arguments give equal bytes.
+func (a Args) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any(a), json.Deterministic(true), jsontext.AllowInvalidUTF8(true), rawNumbers)
+}
+
+var rawNumbers = json.WithMarshalers(json.MarshalFunc(func(n stdjson.Number) ([]byte, error) { return []byte(n), nil }))
+
+// UnmarshalJSON decodes one name, or an array of names.
+func (n *Names) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '"' {
+		*n = make(Names, 1)
+		return json.Unmarshal(data, &(*n)[0])
+	}
+	return json.Unmarshal(data, (*[]string)(n))
+}

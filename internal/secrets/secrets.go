@@ -1,0 +1,93 @@
+// Package secrets finds credentials and personal data in text.
+//
+// It scans once, without regular expressions: it runs on every result, in a
+// process that may live for a few milliseconds.
+package secrets
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Match is a sensitive value in a text.
+type Match struct {
+	// Kind says what the value is, such as "password" or "card number".
+	Kind  string
+	Value string
+	start int
+}
+
+// Find returns the credentials in text, in order.
+func Find(text string) []Match {
+	found := slices.Concat(privateKeys(text), tokens(text), urlPasswords(text))
+	for label, m := range labelled(text) {
+		if kind := SecretLabel(label); kind != "" && credible(m.Value, quotedAt(text, m.start)) {
+			m.Kind = kind
+			found = append(found, m)
+		}
+	}
+	return disjoint(found)
+}
+
+// Mask replaces each credential in text with "[masked]".
+func Mask(text string) string {
+	found := Find(text)
+	if len(found) == 0 {
+		return text
+	}
+	var b strings.Builder
+	at := 0
+	for _, m := range found {
+		b.WriteString(text[at:m.start])
+		b.WriteString("[masked]")
+		at = m.end()
+	}
+	b.WriteString(text[at:])
+	return b.String()
+}
+
+// MaskValue returns a copy of a JSON value with its credentials masked,
+// including those that only their key gives away.
+func MaskValue(v any) any {
+	switch v := v.(type) {
+	case string:
+		return Mask(v)
+	case []any:
+		masked := make([]any, len(v))
+		for i := range v {
+			masked[i] = MaskValue(v[i])
+		}
+		return masked
+	case map[string]any:
+		masked := make(map[string]any, len(v))
+		for key, item := range v {
+			if _, text := item.(string); text && SecretLabel(key) != "" {
+				item = "[masked]"
+			}
+			masked[key] = MaskValue(item)
+		}
+		return masked
+	}
+	return v
+}
+
+func (m Match) end() int { return m.start + len(m.Value) }
+
+// disjoint sorts matches, and drops those that start inside an earlier one.
+func disjoint(found []Match) []Match {
+	slices.SortStableFunc(found, func(a, b Match) int {
+		return cmp.Or(a.start-b.start, len(b.Value)-len(a.Value))
+	})
+	kept, at := found[:0], 0
+	for _, m := range found {
+		if m.start >= at {
+			kept, at = append(kept, m), m.end()
+		}
+	}
+	return kept
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// SetApproval records a question that waits for a person.
+func (s *Session) SetApproval(id string, expires time.Time, v any) {
+	s.exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, body = excluded.body`, id, s.id, expires.Unix(), s.encode(v))
+}
+
+// DeleteApproval removes a question that no longer waits.
+func (s *Session) DeleteApproval(id string) {
+	s.exec(`DELETE FROM approvals WHERE id = $1 AND session = $2`, id, s.id)
+}
+
+// Approval reads a question of any session into v, and reports whether it still waits.
+func (s *Store) Approval(ctx context.Context, id string, now time.Time, v any) (bool, error) {
+	view := s.View(ctx, "")
+	found := view.get(v, `SELECT body FROM approvals WHERE id = $1 AND expires > $2`, id, now.Unix())
+	return found, view.Err()
+}
+
+// Approvals returns the waiting questions of all sessions, oldest first.
+func Approvals[T any](ctx context.Context, s *Store, now time.Time) ([]T, error) {
+	view := s.View(ctx, "")
+	all := documents[T](view, `SELECT body FROM approvals WHERE expires > $1 ORDER BY expires, id`, now.Unix())
+	return all, view.Err()
+}

@@ -1,0 +1,48 @@
+package store
+
+import (
+	"database/sql"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A Text is something that a session was told or has read, with a document that describes it.
+type Text[T any] struct {
+	Seq   int64
+	About T
+	Body  string
+}
+
+// AddText records a text. Folded is the form in which [Texts] searches it.
+func (s *Session) AddText(kind string, seq int64, about any, body, folded string) {
+	// A database's text is valid UTF-8 without NUL; a tool's output need not be.
+	body = strings.ToValidUTF8(strings.ReplaceAll(body, "\x00", " "), "\uFFFD")
+	s.exec(`INSERT INTO texts VALUES ($1, $2, $3, $4, $5, $6)`, s.id, kind, seq, s.encode(about), folded, body)
+}
+
+// Texts returns the newest texts of one kind whose folded form contains needle, newest first.
+func Texts[T any](s *Session, kind, needle string, limit int) []Text[T] {
+	return texts[T](s, `SELECT seq, about, body FROM texts
+		WHERE session = $1 AND kind = $2 AND folded LIKE '%' || $3 || '%' ORDER BY seq DESC LIMIT $4`, s.id, kind, needle, limit)
+}
+
+// FirstTexts is like [Texts], but returns the oldest, oldest first.
+func FirstTexts[T any](s *Session, kind, needle string, limit int) []Text[T] {
+	return texts[T](s, `SELECT seq, about, body FROM texts
+		WHERE session = $1 AND kind = $2 AND folded LIKE '%' || $3 || '%' ORDER BY seq LIMIT $4`, s.id, kind, needle, limit)
+}
+
+func texts[T any](s *Session, query string, args ...any) (all []Text[T]) {
+	s.each(query, args, func(rows *sql.Rows) error {
+		var t Text[T]
+		var about sql.RawBytes
+		if err := rows.Scan(&t.Seq, &about, &t.Body); err != nil {
+			return err
+		}
+		err := json.Unmarshal(about, &t.About)
+		all = append(all, t)
+		return err
+	})
+	return all
+}
