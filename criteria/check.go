@@ -1,7 +1,13 @@
 // Package criteria says what an action must preserve, and describes the checks that test it.
 package criteria
 
-import "github.com/handrail/handrail/event"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
 
 // A Criterion is a property that every action must preserve.
 type Criterion struct {
@@ -28,6 +34,36 @@ type Check struct {
 	Args map[string]string `json:"args,omitempty" yaml:"args"`
 }
 
+// Bound reports whether a probe answers the check.
+func (c Check) Bound() bool { return c.Probe != "" }
+
+// String returns the binding, such as "path-absent {dst}", or the sentence of a
+// check that needs reasoning. Checks with the same string are duplicates.
+func (c Check) String() string {
+	if !c.Bound() {
+		return c.Sentence
+	}
+	words := []string{c.Probe}
+	for _, name := range slices.Sorted(maps.Keys(c.Args)) {
+		if len(c.Args) > 1 {
+			words = append(words, name+"="+c.Args[name])
+		} else {
+			words = append(words, c.Args[name])
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Applies reports whether the step has a value for each of the check's slots.
+func (c Check) Applies(step *event.Step) bool {
+	for _, arg := range c.Args {
+		if _, ok := Slot(arg).Kind(); ok && len(Slot(arg).Fill(step)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // An Outcome is a check's answer. The zero Outcome is unknown.
 type Outcome uint8
 
@@ -37,6 +73,17 @@ const (
 	Pass
 	Fail
 )
+
+func (o Outcome) String() string {
+	switch o {
+	case Pass:
+		return "pass"
+	case Fail:
+		return "fail"
+	default:
+		return "unknown"
+	}
+}
 
 // A Result is an outcome with its grounds.
 type Result struct {

@@ -34,4 +34,6 @@ type Probe struct {
 type Param struct {
 	Name string
 	Kind event.Kind
+	// Slots are those that a model may bind the argument to. Nil means every slot of the Kind.
+	Slots []criteria.Slot
 }
