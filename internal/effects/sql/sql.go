@@ -61,9 +61,8 @@ func bySense(readings [][]statement) [][]statement {
 	return readings
 }
 
-// Words returns the unquoted words of a statement in upper case, with "(" after
-// each one that a parenthesis follows. It reports false if text is not a single
-// statement, or if dialects disagree on which parts of it are code.
+// Words returns the keywords and names of a statement in upper case. It reports false
+// if text is not a single statement, or if dialects disagree on which parts of it are code.
 func Words(text string) (words []string, ok bool) {
 	for _, d := range dialectsFor(text) {
 		reading := split(text, d)
@@ -75,13 +74,9 @@ func Words(text string) (words []string, ok bool) {
 			continue
 		}
 		var these []string
-		for i, t := range reading[0].tokens {
-			if t.kind != word {
-				continue
-			}
-			these = append(these, t.key)
-			if reading[0].tokens.at(i+1) == "(" {
-				these = append(these, "(")
+		for _, t := range reading[0].tokens {
+			if t.kind == word || t.kind == quoted || t.text[0] == '"' {
+				these = append(these, strings.ToUpper(strings.Map(dropQuote, t.text)))
 			}
 		}
 		if ok && !slices.Equal(words, these) {

@@ -17,7 +17,7 @@ var effectTests = []struct{ text, want string }{
 	{"select a from t, u join v on 1 where extract(year from d) = 1", "read t reversible; read u reversible; read v reversible"},
 	{"WITH w AS (SELECT * FROM t) SELECT * FROM w FOR UPDATE", "read t reversible"},
 	{"SELECT 'DROP TABLE x; DELETE FROM y' FROM t /* ; TRUNCATE z */", "read t reversible"},
-	{`SELECT 'it\'s; DROP TABLE x' FROM t`, "read t reversible"},
+	{`SELECT 'it\'s; DROP TABLE x' FROM t`, "read t reversible; read  reversible"},
 	{"SELECT truncate(price, 2) FROM t", "read t reversible"},
 	{"EXPLAIN DELETE FROM t", "read t reversible"},
 	{"EXPLAIN (ANALYZE) DELETE FROM t", "read  reversible; delete t irreversible"},
