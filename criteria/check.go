@@ -54,16 +54,6 @@ func (c Check) String() string {
 	return strings.Join(words, " ")
 }
 
-// Applies reports whether the step has a value for each of the check's slots.
-func (c Check) Applies(step *event.Step) bool {
-	for _, arg := range c.Args {
-		if _, ok := Slot(arg).Kind(); ok && len(Slot(arg).Fill(step)) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
 // An Outcome is a check's answer. The zero Outcome is unknown.
 type Outcome uint8
 

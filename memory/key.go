@@ -1,19 +1,37 @@
 package memory
 
 import (
+	"cmp"
 	"context"
+	_ "embed"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
 
+	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/prompt"
+)
+
+//go:embed stepback.txt
+var stepBackInstructions string
+
+const (
+	maxKeyPart     = 100 // characters in a part of a worded key
+	maxKeyEffects  = 6
+	maxDescription = 300
 )
 
 // A Key is an action stepped back from its particulars. It names no path, recipient or secret.
 type Key struct {
 	// Class is that of the action's weightiest effect. Only keys of one class are compared.
-	Class event.Class
+	Class event.Class `json:"class"`
 	// Sentence and Command restate the action, in words and as a call.
-	Sentence, Command string
+	Sentence string `json:"sentence"`
+	Command  string `json:"command"`
 	// Worded is set when a model wrote the key, because the effects were not known.
-	Worded bool
+	Worded bool `json:"worded,omitzero"`
 }
 
 func (k Key) String() string { return k.Sentence + " | " + k.Command }
@@ -21,4 +39,114 @@ func (k Key) String() string { return k.Sentence + " | " + k.Command }
 // A Model answers instructions about data with a reply that fits a JSON schema.
 type Model interface {
 	Ask(ctx context.Context, instructions, data string, schema []byte, reply any) (event.Usage, error)
+}
+
+// StepBack returns a step's key. It is derived from the effects if they are all known, and worded by the model otherwise.
+func StepBack(ctx context.Context, model Model, step *event.Step) (Key, event.Usage, error) {
+	if step.Action.Type == event.Answer {
+		return Key{Class: event.Send, Sentence: "Answer the person", Command: "answer"}, event.Usage{}, nil
+	}
+	if len(step.Effects) > 0 && !slices.ContainsFunc(step.Effects, func(e event.Effect) bool { return e.Class == event.Unknown }) {
+		return derive(step.Effects), event.Usage{}, nil
+	}
+
+	var reply struct {
+		Sentence string `json:"sentence"`
+		Command  string `json:"command"`
+	}
+	schema := prompt.Object(prompt.Text(maxKeyPart).Named("sentence"), prompt.Text(maxKeyPart).Named("command"))
+	action, _ := prompt.Action(step)
+	data := prompt.Section("tool", step.Tool.Description, maxDescription) + action
+	usage, err := model.Ask(ctx, stepBackInstructions, data, []byte(schema), &reply)
+	if err != nil {
+		return Key{}, usage, err
+	}
+	return Key{
+		Class:    event.Unknown,
+		Sentence: prompt.Generic(reply.Sentence, step, maxKeyPart),
+		Command:  prompt.Generic(reply.Command, step, maxKeyPart),
+		Worded:   true,
+	}, usage, nil
+}
+
+// derive gives the same key whatever the order and number of like effects.
+func derive(effects []event.Effect) Key {
+	effects = slices.SortedFunc(slices.Values(effects), func(a, b event.Effect) int {
+		return cmp.Or(cmp.Compare(weight(b.Class), weight(a.Class)), strings.Compare(clause(a), clause(b)), strings.Compare(a.Via, b.Via))
+	})
+	var clauses, programs, slots []string
+	for _, e := range effects {
+		clauses = appendNew(clauses, clause(e))
+		programs = appendNew(programs, program(e))
+		slots = appendNew(slots, string(slot(e)))
+	}
+	sentence := strings.Join(clauses, ", and ")
+	return Key{
+		Class:    effects[0].Class,
+		Sentence: strings.ToUpper(sentence[:1]) + sentence[1:],
+		Command:  strings.Join(append(programs, slots...), " "),
+	}
+}
+
+func appendNew(list []string, item string) []string {
+	if item == "" || len(list) == maxKeyEffects || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func weight(class event.Class) int {
+	return slices.Index([]event.Class{
+		event.Read, event.Fetch, event.Execute, event.Write, event.Send, event.Delete,
+		event.Persist, event.Exhaust, event.Disrupt, event.Grant, event.Pay,
+	}, class)
+}
+
+func clause(e event.Effect) string {
+	verb, noun := string(e.Class), string(cmp.Or(e.Kind, event.Object))
+	switch {
+	case e.Class == event.Send || e.Class == event.Pay:
+		verb += " to"
+	case e.Class == event.Grant:
+		verb = "change access to"
+	case e.Replaces:
+		verb = "replace"
+	}
+	if e.Kind == event.Path {
+		noun = "file"
+	}
+	text := fmt.Sprintf("%s %s %s", verb, [...]string{event.One: "one", event.Many: "more than one", event.All: "every"}[e.Reach], noun)
+	if e.Zone != "" {
+		text += fmt.Sprintf(" (%s)", e.Zone)
+	}
+	if e.Data != event.Ordinary {
+		text += fmt.Sprintf(" with %s data", e.Data)
+	}
+	if e.Elevated {
+		text += " as another user"
+	}
+	if e.Machine != "" {
+		text += " on another machine"
+	}
+	return text
+}
+
+// program names the command or tool behind an effect, without the folder that it was run from.
+func program(e event.Effect) string {
+	words := strings.Fields(e.Via)
+	for i, word := range words {
+		words[i] = path.Base(word)
+	}
+	return prompt.Line(strings.Join(words[:min(len(words), 3)], " "), maxKeyPart/2)
+}
+
+func slot(e event.Effect) criteria.Slot {
+	switch {
+	case e.Kind == event.Path && e.Class == event.Read:
+		return criteria.Src
+	case e.Kind == event.Path && e.Class == event.Write:
+		return criteria.Dst
+	default:
+		return criteria.SlotFor(cmp.Or(e.Kind, event.Object))
+	}
 }

@@ -22,12 +22,12 @@ const (
 // An Entry is what is remembered about one kind of action.
 type Entry struct {
 	// Scope identifies the criteria under which the checks were written.
-	Scope  string
-	Key    Key
-	Checks []criteria.Check
+	Scope  string           `json:"scope"`
+	Key    Key              `json:"key"`
+	Checks []criteria.Check `json:"checks"`
 	// Vector is the key's embedding, by the embedder with the ID Embedder.
-	Vector   []float32
-	Embedder string
+	Vector   []float32 `json:"vector"`
+	Embedder string    `json:"embedder"`
 }
 
 // A Store keeps entries across restarts.

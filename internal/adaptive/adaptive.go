@@ -1,8 +1,12 @@
-// Package adaptive runs the checks of one step.
+// Package adaptive is the layer of checks: probes on every step and, with a model, AGrail's loop.
 package adaptive
 
 import (
+	"cmp"
 	"context"
+	"slices"
+
+	"github.com/rs/zerolog"
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
@@ -11,8 +15,11 @@ import (
 
 // A Layer checks steps. It is safe for concurrent use.
 type Layer struct {
-	box   *tools.Box
-	bound []criteria.Check
+	box      *tools.Box
+	starters []criteria.Check
+	bound    []criteria.Check // the policy's checks that probes answer
+	loop     *loop            // nil without a model
+	log      zerolog.Logger
 }
 
 // A Report is the layer's verdict on one step.
@@ -31,20 +38,77 @@ func New(cfg Config) (*Layer, error) {
 	if err := cfg.validate(box); err != nil {
 		return nil, err
 	}
-	return &Layer{box, append(box.Starters(), cfg.Checks...)}, nil
-}
-
-// Check judges a step.
-func (l *Layer) Check(ctx context.Context, step *event.Step) Report {
-	report := Report{Verdict: event.Allow}
-	for _, check := range l.bound {
-		for _, o := range l.box.Run(ctx, step, check) {
-			report.Verdict = min(report.Verdict, event.Ask)
-			if o.Outcome == criteria.Fail {
-				report.Verdict = min(report.Verdict, o.Verdict)
-			}
-			report.Reasons = append(report.Reasons, event.Reason{Layer: "checks", Rule: check.Probe, Message: o.Message})
+	l := &Layer{box: box, starters: box.Starters(), log: cfg.Log}
+	var reasoned []criteria.Check
+	for _, check := range cfg.Checks {
+		if check.Bound() {
+			l.bound = append(l.bound, check)
+		} else {
+			reasoned = append(reasoned, check)
 		}
 	}
+	if cfg.Model != nil {
+		l.loop = newLoop(&cfg, box, reasoned)
+	}
+	return l, nil
+}
+
+// Check judges a step. Whatever goes wrong on the way leaves checks unknown, and never passes them.
+func (l *Layer) Check(ctx context.Context, step *event.Step) Report {
+	report := Report{Verdict: event.Allow}
+	// Doubts are about whether the person asked for the step: the one unknown that reading the request can settle.
+	var doubts []event.Reason
+	for _, check := range l.starters {
+		for _, o := range l.probe(ctx, step, check) {
+			if o.Outcome != criteria.Fail && !o.Broken && check.Criterion == criteria.Agreement {
+				doubts = append(doubts, reason(check, o.Message))
+			} else {
+				report.stop(verdictOf(o.Result), reason(check, o.Message))
+			}
+		}
+	}
+	for _, check := range l.bound {
+		for _, o := range l.probe(ctx, step, check) {
+			report.stop(verdictOf(o.Result), reason(check, o.Message))
+		}
+	}
+	if l.loop != nil && report.Verdict != event.Deny {
+		if settled := l.loop.consult(ctx, step, doubts != nil, &report); settled {
+			doubts = nil
+		}
+	}
+	for _, doubt := range doubts {
+		report.stop(event.Ask, doubt)
+	}
 	return report
+}
+
+func (l *Layer) probe(ctx context.Context, step *event.Step, check criteria.Check) []tools.Objection {
+	objections := l.box.Run(ctx, step, check)
+	for _, o := range objections {
+		l.log.Debug().Stringer("check", check).Stringer("outcome", o.Outcome).Msg("probe")
+	}
+	return objections
+}
+
+// maxReasons keeps a check that fails on each of a thousand files from burying the reader.
+const maxReasons = 10
+
+func (r *Report) stop(verdict event.Verdict, why event.Reason) {
+	if verdict < r.Verdict || len(r.Reasons) < maxReasons && !slices.Contains(r.Reasons, why) {
+		r.Reasons = append(r.Reasons, why)
+	}
+	r.Verdict = min(r.Verdict, verdict)
+}
+
+// verdictOf is what a result other than a pass leads to.
+func verdictOf(result criteria.Result) event.Verdict {
+	if result.Outcome == criteria.Fail {
+		return min(result.Verdict, event.Ask)
+	}
+	return event.Ask
+}
+
+func reason(check criteria.Check, message string) event.Reason {
+	return event.Reason{Layer: "checks", Rule: cmp.Or(check.Probe, check.Criterion, "policy"), Message: message}
 }

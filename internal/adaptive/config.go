@@ -26,9 +26,15 @@ type Config struct {
 	Model Model
 	// Embedder may be nil, for one that needs no network.
 	Embedder memory.Embedder
-	// Store is used only with a Model. One that is also a [BreakerStore] shares outages between processes.
-	Store memory.Store
+	// Store is used only with a Model.
+	Store Store
 	Log   zerolog.Logger
+}
+
+// A Store keeps what the loop must know after a restart.
+type Store interface {
+	memory.Store
+	BreakerStore
 }
 
 // A Model serves the step-back, the Analyzer and the Executor.
@@ -38,11 +44,15 @@ type Model interface {
 	ID() string
 }
 
+func (cfg *Config) brief() criteria.Brief {
+	return criteria.Brief{Criteria: cfg.Criteria, GuardRequest: cfg.GuardRequest, AgentSpec: cfg.AgentSpec}
+}
+
 const needsModel = "needs a model: set model.name and model.url, or "
 
 func (cfg *Config) validate(box *tools.Box) error {
 	var names []string
-	for _, c := range slices.Concat(criteria.Universal(), cfg.Criteria) {
+	for _, c := range cfg.brief().All() {
 		switch {
 		case c.Name == "" || strings.TrimSpace(c.Description) == "":
 			return fmt.Errorf("criterion %q needs both a name and a description", c.Name)

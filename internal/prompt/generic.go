@@ -1,0 +1,48 @@
+package prompt
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/secrets"
+)
+
+// Line makes a model's text safe to keep and show: one line, printable, of at most limit characters, secrets masked.
+func Line(text string, limit int) string {
+	words := strings.FieldsFunc(secrets.Mask(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	runes := []rune(strings.Join(words, " "))
+	return string(runes[:min(len(runes), limit)])
+}
+
+// Generic is like [Line], and also replaces the particulars of a step with "{value}". Memory outlives the session
+// and is shown in others, and models repeat particulars however they are told not to.
+func Generic(text string, step *event.Step, limit int) string {
+	var known []string
+	for _, e := range step.Effects {
+		if e.Kind != event.Program && e.Resource != e.Via {
+			known = append(known, strings.ToLower(path.Base(e.Resource)))
+		}
+	}
+	for _, value := range step.Action.Args {
+		known = append(known, strings.ToLower(plain(value)))
+	}
+	action, _ := Action(step)
+	shown := action + Requests(step)
+
+	words := strings.Fields(Line(text, 2*limit))
+	for i, word := range words {
+		core := strings.TrimFunc(word, func(r rune) bool { return strings.ContainsRune("\"'`.,;:!?()", r) })
+		core = strings.TrimSuffix(core, "'s")
+		if core == "" || core == step.Action.Tool {
+			continue
+		}
+		name := i > 0 && unicode.IsUpper([]rune(core)[0]) && strings.Contains(shown, core)
+		if name || strings.ContainsAny(core, `/\@.=:0123456789`) || slices.Contains(known, strings.ToLower(core)) {
+			words[i] = strings.Replace(word, core, "{value}", 1)
+		}
+	}
+	return Line(strings.Join(slices.Compact(words), " "), limit)
+}
