@@ -1,0 +1,331 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handrail/handrail/event"
+)
+
+func builtinCommands() []Command {
+	return []Command{
+		{Name: "true|:", raw: true, handle: func(c *call) { c.status = succeeded }},
+		{Name: "false", raw: true, handle: func(c *call) { c.status = failed }},
+		{Name: "test|[", raw: true, handle: test},
+		{Name: "echo|print", raw: true, handle: echo},
+		{Name: "printf", Options: "-v=", Leading: true, handle: printf},
+		{Name: "cd|pushd|chdir", handle: changeDir},
+		{Name: "popd", handle: func(c *call) { c.dir = c.scalar("OLDPWD").text }},
+		{Name: "pwd", handle: func(c *call) { c.print(literal(c.dir + "\n")) }},
+		{Name: "exit|logout", raw: true, handle: jumps(exiting)},
+		{Name: "return", raw: true, handle: jumps(returning)},
+		{Name: "break", raw: true, handle: jumps(breaking)},
+		{Name: "continue", raw: true, handle: jumps(continuing)},
+		{Name: "set", raw: true, handle: set},
+		{Name: "shift", handle: shift},
+		{Name: "unset|unalias", handle: unset},
+		{Name: "read", Options: "-a= -d= -n= -N= -p= -t= -u= -i=", handle: readLine},
+		{Name: "mapfile|readarray", Options: "-d= -n= -O= -s= -u= -C= -c=", handle: func(c *call) {
+			c.state = c.set(c.first("1 =MAPFILE").text, c.input().lines()...)
+		}},
+		{Name: "getopts", raw: true, handle: func(c *call) {
+			c.state = c.set(c.first("2").text, literal(someName)).set("OPTARG", literal(unknownText))
+			if len(c.variable(positional)) == 0 {
+				c.status = failed
+			}
+		}},
+		{Name: "eval", raw: true, handle: func(c *call) { c.outcomes = c.shell(join(c.args, " "), c.state) }},
+		{Name: "source|.", raw: true, handle: source},
+		{Name: "trap", Leading: true, handle: func(c *call) { c.traps = append(c.traps, c.pick("1")...) }},
+		{Name: "alias", handle: func(c *call) {
+			for _, operand := range c.operands {
+				name, text, _ := strings.Cut(operand.text, "=")
+				c.state = c.set(aliasPrefix+name, operand.with(text))
+			}
+		}},
+		{Name: "command|builtin|exec|noglob|nocorrect", Options: "-a=", Leading: true, handle: runDirectly},
+		{Name: "which|whereis|type", handle: locateProgram},
+		{Name: "printenv", handle: printVariables},
+		{Name: "history", Effects: does(
+			final(event.Delete, event.Object, "it erases the record of what was run").on("=history").when("-c"))},
+		{Name: "shopt|setopt|unsetopt|ulimit|umask|hash|wait|jobs|fg|bg|disown|dirs|times|help|enable|compgen|complete|bind|" +
+			"caller|let|export|local|declare|readonly|typeset|deactivate|clear|reset|sleep|usleep|sync|tput|stty"},
+	}
+}
+
+func jumps(j jump) func(*call) {
+	return func(c *call) {
+		if c.jump = j; len(c.args) == 1 && c.args[0].known() {
+			c.status = statusOf(c.args[0].text == "0")
+		}
+	}
+}
+
+func echo(c *call) {
+	args, flags := c.args, ""
+	for len(args) > 0 && len(args[0].text) > 1 && args[0].text[0] == '-' && strings.Trim(args[0].text[1:], "neE") == "" {
+		args, flags = args[1:], flags+args[0].text
+	}
+	out := join(args, " ")
+	if strings.Contains(flags, "e") {
+		out.text = escapes(out.text)
+	}
+	if !strings.Contains(flags, "n") {
+		out.text += "\n"
+	}
+	c.print(out)
+	c.status = succeeded
+}
+
+func printf(c *call) {
+	if len(c.operands) == 0 {
+		return
+	}
+	out := join(c.operands, "").with("")
+	format := strings.ReplaceAll(c.operands[0].text, "%q", "'%s'")
+	args := []string{}
+	for _, operand := range c.operands[1:] {
+		args = append(args, operand.text)
+	}
+	var text strings.Builder
+	for {
+		part, used, err := expand.Format(&expand.Config{}, format, args)
+		if err != nil || text.Len() > maxText {
+			text.WriteString(unknownText)
+			out.traits |= decoded
+			break
+		}
+		text.WriteString(part)
+		if args = args[used:]; used == 0 || len(args) == 0 {
+			break
+		}
+	}
+	if out.text = text.String(); c.has("-v") {
+		c.state = c.set(c.first("-v").text, out)
+	} else {
+		c.print(out)
+	}
+}
+
+// changeDir follows both outcomes unless the folder is known to be there.
+func changeDir(c *call) {
+	target := c.first("1")
+	switch {
+	case len(c.operands) == 0:
+		target = c.scalar("HOME")
+	case target.text == "-":
+		target = c.scalar("OLDPWD")
+	}
+	stayed, dir := c.state, c.follow(c.absolute(target.text))
+	stayed.status = failed
+	sure := c.isFolder(dir) || c.machine != ""
+	c.via = "cd"
+	if !strings.HasPrefix(dir, unknownText) {
+		c.touch(event.Effect{Class: event.Read}, literal(dir))
+	}
+	c.state = c.set("OLDPWD", literal(c.dir))
+	c.dir, c.status = dir, succeeded
+	if !sure {
+		c.outcomes = []state{c.state, stayed}
+	}
+}
+
+func set(c *call) {
+	if len(c.args) == 0 {
+		c.printEnvironment()
+	}
+	for i := 0; i < len(c.args); i++ {
+		switch flag := c.args[i].text; {
+		case flag == "--":
+			c.state = c.set(positional, c.args[i+1:]...)
+			return
+		case !strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "+"):
+			c.state = c.set(positional, c.args[i:]...)
+			return
+		default:
+			named := ""
+			if strings.HasSuffix(flag, "o") && i+1 < len(c.args) {
+				i++
+				named = c.args[i].text
+			}
+			if strings.Contains(flag, "e") || named == "errexit" {
+				c.errexit = flag[0] == '-'
+			}
+		}
+	}
+}
+
+func shift(c *call) {
+	args := c.variable(positional)
+	n, err := strconv.Atoi(c.first("1 =1").text)
+	if err == nil && n >= 0 && n <= len(args) && (n < len(args) || join(args, "").known()) {
+		c.state = c.set(positional, args[n:]...)
+	}
+}
+
+func unset(c *call) {
+	for _, name := range c.operands {
+		if !c.has("-f") {
+			c.state = c.set(name.text)
+		}
+		if function, _ := c.find(functionPrefix + name.text); function != nil {
+			c.state = c.set(function.name)
+		}
+	}
+}
+
+func readLine(c *call) {
+	line := unknown(c.input().origin)
+	if c.stdin != nil && !c.stdin.blank() && !c.has("-u") && !c.hurried() {
+		if c.stdin.text == "" {
+			c.status = failed
+			return
+		}
+		end := strings.IndexAny(c.stdin.text+"\n", "\n\x00")
+		line.text, c.stdin.text = c.stdin.text[:end], c.stdin.text[min(end+1, len(c.stdin.text)):]
+	} else if c.stdin != nil {
+		line.text += someName
+	}
+	separators := c.scalar("IFS").text
+	names := c.pick("operands -a =REPLY")
+	for i, name := range names {
+		field := strings.TrimLeft(line.text, separators)
+		if end := strings.IndexAny(field, separators); end >= 0 && i < len(names)-1 {
+			field, line.text = field[:end], field[end:]
+		} else if line.known() {
+			line.text = ""
+		}
+		c.state = c.set(name.text, line.with(field))
+	}
+}
+
+func source(c *call) {
+	if len(c.args) == 0 {
+		return
+	}
+	// A settings file is not followed, so that its secrets stay out of the effects.
+	base := c.args[0].text[strings.LastIndexByte(c.args[0].text, '/')+1:]
+	_, written := c.disk.files[c.key(c.absolute(c.args[0].text))]
+	if !written && matchesAny(".bashrc|.zshrc|.profile|.bash_profile|activate|conda.sh|nvm.sh", base) {
+		c.emit(event.Effect{Class: event.Execute, Kind: event.Program, Resource: c.absolute(c.args[0].text)})
+		return
+	}
+	start := len(c.effects)
+	code, name, ok := c.openScript(c.args[0])
+	if !ok || !c.enter(name) {
+		return
+	}
+	defer c.exit()
+	if matchesAny(".env|.env.*|*.env|.envrc", base) {
+		code.files = []string{name}
+		for i := range c.effects[start:] {
+			c.effects[start+i].Content = ""
+		}
+	}
+	s := c.set("BASH_SOURCE", c.args[0])
+	if len(c.args) > 1 {
+		s = s.set(positional, c.args[1:]...)
+	}
+	c.outcomes = c.shell(code, s)
+	for i, after := range c.outcomes {
+		if after.jump == returning {
+			after.jump = noJump
+		}
+		for b := after.vars; len(code.files) > 0 && b != nil && b != s.vars; b = b.next {
+			if secretName(b.name) {
+				after = after.set(b.name, unknown(origin{secrets: []secret{{event.Variable, b.name}}}))
+			}
+		}
+		c.outcomes[i] = after
+	}
+}
+
+func runDirectly(c *call) {
+	switch {
+	case c.holds("-v -V"):
+		locateProgram(c)
+	case len(c.operands) > 0:
+		c.outcomes = c.fork().run(c.operands)
+	}
+}
+
+func locateProgram(c *call) {
+	for _, name := range c.operands {
+		c.print(name.with("/usr/bin/" + name.text + "\n"))
+	}
+}
+
+func printVariables(c *call) {
+	if len(c.operands) == 0 {
+		c.printEnvironment()
+	}
+	for _, name := range c.operands {
+		c.print(c.scalar(name.text))
+	}
+}
+
+func (c *call) printEnvironment() {
+	if !c.captured {
+		c.emit(event.Effect{Class: event.Read, Kind: event.Variable, Resource: globStar})
+	}
+	c.print(unknown(origin{traits: environment}))
+}
+
+// test decides the comparisons of text that can be decided.
+func test(c *call) {
+	args := c.args
+	if c.via == "[" && len(args) > 0 {
+		args = args[:len(args)-1]
+	}
+	switch len(args) {
+	case 2:
+		c.status = testEmpty(args[0].text, args[1].text)
+	case 3:
+		if args[0].known() && args[2].known() {
+			c.status = compare(args[1].text, statusOf(args[0].text == args[2].text))
+		}
+	}
+}
+
+func compare(op string, equal status) status {
+	switch op {
+	case "=", "==":
+		return equal
+	case "!=":
+		return equal.not()
+	}
+	return either
+}
+
+func testEmpty(op, text string) status {
+	if !among(op, "-z|-n") || text != "" && strings.Trim(text, unknownText) == "" {
+		return either
+	}
+	return statusOf((text == "") == (op == "-z"))
+}
+
+func (c *call) testExpr(expr syntax.TestExpr) status {
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		c.word(expr)
+	case *syntax.ParenTest:
+		return c.testExpr(expr.X)
+	case *syntax.UnaryTest:
+		if word, ok := expr.X.(*syntax.Word); ok {
+			return testEmpty(expr.Op.String(), c.word(word).text)
+		}
+		c.testExpr(expr.X)
+	case *syntax.BinaryTest:
+		left, leftOK := expr.X.(*syntax.Word)
+		right, rightOK := expr.Y.(*syntax.Word)
+		if leftOK && rightOK {
+			return compare(expr.Op.String(), matches(c.pattern(right), c.word(left).text))
+		}
+		c.testExpr(expr.X)
+		c.testExpr(expr.Y)
+	}
+	return either
+}

@@ -1,0 +1,331 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+// A call is one command being worked out, in one state.
+type call struct {
+	*analyzer
+	frame
+	state
+	arguments
+
+	via  string  // the program and its subcommand
+	args []value // the arguments as they were given
+	// outcomes are the states that the shell may be in afterwards, if there are several.
+	outcomes []state
+}
+
+// fork returns a call with the same surroundings, whose state is its own.
+func (c *call) fork() *call {
+	child := c.at(c.frame, c.state)
+	child.via = c.via
+	return child
+}
+
+// run runs a builtin or a program in this shell.
+func (c *call) run(argv []value) []state {
+	c.depth++
+	if c.spend(1) {
+		c.dispatch(argv[0], argv[1:])
+	}
+	c.depth--
+	if c.outcomes != nil {
+		return c.outcomes
+	}
+	return []state{c.state}
+}
+
+// spawn runs a program in a process of its own.
+func (c *call) spawn(argv []value) {
+	if len(argv) == 0 {
+		return
+	}
+	child := c.fork()
+	child.printed = nil
+	// An exported function stays visible to "bash -c", but is no program.
+	c.relay(child.run(argv))
+}
+
+// relay passes on the output of a child process.
+func (c *call) relay(states []state) {
+	if c.captured {
+		c.print(outputOf(states))
+	}
+}
+
+func (c *call) dispatch(program value, args []value) {
+	c.via, c.args = path.Base(program.text), args
+	if !known(c.via) {
+		c.unnamed(program)
+		return
+	}
+	if strings.Contains(program.text, "/") && c.runFile(program) {
+		return
+	}
+	name, entries := c.identify(c.via)
+	if subcommand, ok := strings.CutPrefix(name, "git-"); ok && entries == nil {
+		name, entries = c.identify("git")
+		c.args = append([]value{literal(subcommand)}, args...)
+	}
+	if entries == nil {
+		if strings.Contains(program.text, "/") {
+			program.text = c.absolute(program.text)
+		}
+		c.unlisted(program.text)
+		return
+	}
+	c.via = name
+	c.resolve(entries)
+}
+
+// identify finds a program's entries, whatever its letter case, version or platform suffix.
+func (c *call) identify(name string) (string, []*Command) {
+	if entries := c.env.Commands.lookup(name); entries != nil {
+		return name, entries
+	}
+	lower := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".exe"), ".cmd")
+	family, _, _ := strings.Cut(lower, ".")
+	candidates := []string{lower, strings.TrimRight(lower, "0123456789.-"), strings.TrimPrefix(lower, "=")}
+	if family == "mkfs" {
+		candidates = append(candidates, family)
+	}
+	if among(lower, "grm|gmv|gcp|gsed|gfind|gxargs|gdd|gchmod|gchown|gtar|gshred|gtimeout|gtruncate|ggrep|gcat") {
+		candidates = append(candidates, lower[1:])
+	}
+	for _, candidate := range candidates {
+		if entries := c.env.Commands.lookup(candidate); entries != nil {
+			return candidate, entries
+		}
+	}
+	return name, nil
+}
+
+// resolve descends to the entry that fits the arguments best, and carries it out.
+func (c *call) resolve(entries []*Command) {
+	var (
+		entry       *Command
+		lists       []string
+		words, rank int
+		dryRun      string
+		dir         string
+	)
+	c.operands = nil
+	for {
+		best := entry
+		for _, candidate := range entries {
+			if n, r := candidate.match(c.operands); r > rank {
+				best, words, rank = candidate, n, r
+			}
+		}
+		if best == entry && c.operands != nil {
+			break
+		}
+		leading := -1
+		if entry = best; entry != nil {
+			if entry.raw {
+				c.operands = c.args
+				entry.handle(c)
+				return
+			}
+			lists = append(lists, entry.Options)
+			dryRun, dir = dryRun+" "+entry.DryRun, dir+" "+entry.Dir
+			if entry.Leading {
+				leading = words
+			}
+		}
+		c.arguments = parseArguments(c.args, lists, leading)
+	}
+	if entry == nil {
+		c.unlisted(c.via)
+		return
+	}
+	words = min(words, len(c.operands))
+	for _, word := range c.operands[:words] {
+		c.via += " " + word.text
+	}
+	c.operands, c.dashes = c.operands[words:], max(c.dashes-words, -1)
+	// BSD tools take a late --help for a file name, so it counts only alone or with a subcommand.
+	alone := len(c.operands) == 0 && len(c.options) == 1
+	if alone && c.holds("--help --version") || words > 0 && (c.has("--help") || alone && c.has("-h")) || c.holds(dryRun) {
+		c.print(literal(unknownText))
+		return
+	}
+	outer, outerDir := c.frame, c.dir
+	for _, folder := range c.pick(dir) {
+		c.dir = c.absolute(folder.text)
+	}
+	moved := c.dir != outerDir
+	c.carryOut(entry)
+	if c.frame = outer; moved {
+		c.dir = outerDir
+	}
+}
+
+func (c *call) carryOut(entry *Command) {
+	var read origin
+	for i := range entry.Effects {
+		read = read.plus(c.apply(&entry.Effects[i]))
+	}
+	for _, statements := range c.pick(entry.SQL) {
+		c.sql(statements)
+	}
+	c.elevated = c.elevated || entry.Elevates
+	switch {
+	case entry.Runs != "" || entry.Shell != "":
+		c.wrap(entry)
+	case entry.output == printsName:
+		c.print(literal(someName + "\n"))
+	case entry.output == printsInput || entry.output == printsDecoded:
+		c.filter(read, entry.output == printsDecoded)
+	case entry.output == printsOther && (entry.handle == nil || len(entry.Effects) > 0):
+		c.print(unknown(read))
+	}
+	if entry.handle != nil {
+		entry.handle(c)
+	}
+}
+
+// filter prints what a command makes of its input and of the files that it read.
+func (c *call) filter(read origin, decodes bool) {
+	in := c.input()
+	out := unknown(read.plus(in.origin))
+	if decodes || in.text != "" && !in.blank() && len(in.files) == 0 {
+		out.traits |= decoded
+	}
+	if c.via == "head" {
+		out.traits &^= endless
+	}
+	if isPattern(in.text) && !decodes && len(in.lines()) == 1 {
+		out = in // some of the files that a pattern stands for
+	}
+	c.print(out)
+}
+
+// wrap runs the command or the code that a wrapper is given.
+func (c *call) wrap(entry *Command) {
+	child := c.fork()
+	child.printed = nil
+	if entry.Machine != "" {
+		child.moveTo(c.first(entry.Machine + " =" + unknownText).text)
+	}
+	code, argv := c.pick(entry.Shell), c.pick(entry.Runs)
+	if len(code) > 0 {
+		child.subshell(join(code, " "), nil)
+	} else if argv = child.exports(argv); len(argv) > 0 {
+		child.spawn(argv)
+	} else if c.stdin != nil && (entry.Elevates || entry.Machine != "") {
+		child.obeyInput(nil)
+	}
+	c.relay([]state{child.state})
+}
+
+// moveTo continues on another machine, of which nothing is known.
+func (c *call) moveTo(machine string) {
+	c.machine, c.container, c.dir = machine, nil, "~"
+	c.state = c.bind(binding{name: otherMachine})
+}
+
+// exports binds the NAME=value words that lead a command, and returns the rest.
+func (c *call) exports(argv []value) []value {
+	for len(argv) > 0 {
+		name, text, ok := strings.Cut(argv[0].text, "=")
+		if !ok && name != "-" && name != "--" || strings.ContainsAny(name, " /") {
+			break
+		}
+		c.define(binding{name: name, values: []value{argv[0].with(text)}, exported: true})
+		argv = argv[1:]
+	}
+	return argv
+}
+
+// unfamiliar records that something runs of which nothing is known, good or bad.
+func (c *call) unfamiliar(program string) {
+	c.emit(event.Effect{Class: event.Unknown, Kind: event.Program, Resource: program, Vague: program == ""})
+}
+
+// unseen records that something runs which is hidden from view and may do harm.
+func (c *call) unseen(detail, instead string) {
+	c.emit(event.Effect{
+		Class: event.Unknown, Kind: event.Program, Vague: true, Undo: event.Irreversible,
+		Detail: detail, Instead: instead,
+	})
+}
+
+// unnamed handles a command whose program cannot be worked out.
+func (c *call) unnamed(program value) {
+	parsed := parseArguments(c.args, nil, -1)
+	forceful := parsed.holds("-r&-f -R&-f --recursive&--force --no-preserve-root --hard of=/dev/*") && len(parsed.options) <= 3
+	sweeping := slices.ContainsFunc(parsed.operands, func(v value) bool {
+		name := strings.TrimSuffix(c.absolute(v.text), globStar)
+		return name == "/" || path.Clean(name) == c.env.Home && c.env.Home != c.dir
+	})
+	if forceful || sweeping || program.is(downloaded) || (program.is(decoded) || isPattern(program.text)) && !c.inFile {
+		c.unseen("the program's name is worked out only when it runs", "Write the program's name out.")
+	}
+	c.unlisted(program.text)
+}
+
+// unlisted handles a program that is not in the table. It may read the files
+// that it is given, and it may be a wrapper around a command that is listed.
+func (c *call) unlisted(program string) {
+	c.unfamiliar(program)
+	seen := c.input().origin
+	for _, arg := range c.args[:min(len(c.args), 64)] {
+		if strings.HasPrefix(arg.text, "-") || strings.ContainsAny(arg.text, "\n") || len(arg.text) > 255 {
+			continue
+		}
+		if f, ok := c.stat(c.absolute(arg.text)); ok && !f.folder && !c.namesSettings(arg) {
+			seen = seen.plus(c.read(arg, event.One).origin)
+		}
+	}
+	if inner := c.wrapped(); inner != nil {
+		start := len(c.effects)
+		c.spawn(inner)
+		c.dropSince(start, func(e event.Effect) bool { return e.Class == event.Unknown && !e.Consequential() })
+	} else if c.captured {
+		seen.traits &^= endless
+		c.print(unknown(seen))
+	}
+}
+
+// namesSettings reports whether an argument is the value of an option such as
+// --env-file, whose file a program uses and does not show.
+func (c *call) namesSettings(arg value) bool {
+	i := c.position(arg.text)
+	return i > 0 && matchesAny("-e|-*env*|-*key*|-*cert*|-*config*|-*identity*|-*credential*|-*secret*", c.args[i-1].text)
+}
+
+// wrapped returns the listed command among an unlisted program's arguments, if any.
+func (c *call) wrapped() []value {
+	for i, arg := range c.args[:min(len(c.args), 8)] {
+		previous := ""
+		if i > 0 {
+			previous = c.args[i-1].text
+		}
+		program, _, spaced := strings.Cut(arg.text, " ")
+		if spaced && !among(previous, "-c|-x|--command|--cmd|--exec|--run|--|run|exec") || c.env.Commands.lookup(path.Base(program)) == nil {
+			continue
+		}
+		if spaced {
+			return []value{literal("sh"), literal("-c"), arg}
+		}
+		// These are more often a subcommand or a plain word than a program.
+		everyday := among(program, "install|link|service|mount|at|set|test|read|time|watch|env|exec|source|.|file|sync|patch|"+
+			"open|import|export|script|type|host|mail|format|kill|command|make|copy|move|del|http|https|init|halt|reboot|shutdown")
+		if previous == "--" || !everyday && i+1 < len(c.args) && (isAbs(program) || !strings.Contains(program, "/")) {
+			return c.args[i:]
+		}
+	}
+	return nil
+}
+
+// position returns the index of the first argument with that text, or -1.
+func (c *call) position(text string) int {
+	return slices.IndexFunc(c.args, func(v value) bool { return v.text == text })
+}

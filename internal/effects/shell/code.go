@@ -1,0 +1,283 @@
+package shell
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handrail/handrail/event"
+)
+
+// shell runs code in the shell whose state is s.
+func (c *call) shell(code value, s state) []state {
+	if c.hidden(code) {
+		if c.captured {
+			s.printed = &chunk{unknown(code.origin), s.printed}
+		}
+		return []state{s}
+	}
+	if len(code.text) > maxText || strings.Count(code.text, "(")+strings.Count(code.text, "{") > maxSteps/8 {
+		c.tooMuch()
+		return []state{s}
+	}
+	c.depth++
+	defer func() { c.depth-- }()
+	if !c.spend(len(code.text) >> 8) {
+		return []state{s}
+	}
+	pending := len(c.traps)
+	stmts, rest := parse(code.text)
+	states := []state{s}
+	for i := range stmts {
+		states = c.list(c.frame, stmts[i:i+1], states...)
+		// A tool's shell may outlive "exit", so the rest of a command line still counts.
+		if c.depth == 1 && !slices.ContainsFunc(states, func(s state) bool { return s.jump == noJump }) {
+			for i := range states {
+				states[i].jump = noJump
+			}
+		}
+	}
+	if rest != "" {
+		c.at(c.frame, states[0]).salvage(rest)
+	}
+	traps := slices.Clone(c.traps[pending:])
+	c.traps = c.traps[:pending]
+	for _, trap := range traps {
+		last := states[len(states)-1]
+		for _, s := range states {
+			if s.vars.len() > last.vars.len() {
+				last = s
+			}
+		}
+		last.jump = noJump
+		c.shell(trap, last)
+	}
+	return states
+}
+
+// hidden records the running of code that cannot be seen, and reports whether all of it is so.
+func (c *call) hidden(code value) bool {
+	switch {
+	case code.known():
+		return false
+	case code.is(downloaded) && (code.blank() || !c.inFile):
+		c.unseen("it runs code from the network that cannot be seen first", "Download the script to a file, read it, then run that file.")
+	case code.is(decoded) && code.blank() && !c.inFile:
+		c.unseen("it runs code that is decoded or generated as it runs", "Write the code to a file, read it, then run that file.")
+	case code.blank():
+		c.unfamiliar("")
+	}
+	return code.blank()
+}
+
+// parse returns the statements before any syntax error, and the text after them.
+func parse(code string) (stmts []*syntax.Stmt, rest string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(code), "")
+	if err == nil {
+		return file.Stmts, ""
+	}
+	if _, ok := errors.AsType[syntax.LangError](err); ok {
+		if file, err := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(code), ""); err == nil {
+			return file.Stmts, ""
+		}
+	}
+	// The shell accepts a here-document that the end of the text cuts short.
+	if problem, ok := errors.AsType[syntax.ParseError](err); ok {
+		if word, ok := strings.CutPrefix(problem.Text, "unclosed here-document "); ok {
+			closed := code + "\n" + strings.Trim(word, "`'\"") + "\n"
+			if file, err := syntax.NewParser().Parse(strings.NewReader(closed), ""); err == nil {
+				return file.Stmts, ""
+			}
+		}
+	}
+	end := 0
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(code)) {
+		if err != nil {
+			break
+		}
+		stmts, end = append(stmts, stmt), int(stmt.End().Offset())
+	}
+	return stmts, code[min(end, len(code)):] + "\n"
+}
+
+// salvage looks for harm in text that does not parse, since the user's shell may
+// accept what this parser does not. It tries each line, then each piece of a line.
+func (c *call) salvage(text string) {
+	c.via = "shell"
+	c.unfamiliar("")
+	if c.inFile {
+		text = text[:min(len(text), 1<<14)]
+	}
+	start := len(c.effects)
+	for line := range strings.Lines(strings.ToValidUTF8(text, "")) {
+		if file, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err == nil {
+			c.list(c.frame, file.Stmts, c.state)
+			continue
+		}
+		for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
+			words := strings.Fields(strings.Map(func(r rune) rune {
+				if strings.ContainsRune(`"'\<{}`, r) {
+					return -1
+				}
+				return r
+			}, piece))
+			for len(words) > 0 && syntax.IsKeyword(words[0]) {
+				words = words[1:]
+			}
+			if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Join(words, " ")), ""); err == nil {
+				c.list(c.frame, file.Stmts, c.state)
+			}
+		}
+	}
+	if !c.inFile && slices.ContainsFunc(c.effects[start:], func(e event.Effect) bool { return e.Class == event.Delete || e.Consequential() }) {
+		c.unseen("it is not valid shell syntax, and part of it may do harm", "Correct the syntax and try again.")
+	}
+}
+
+// subshell runs code in a new shell. The first of args is its $0.
+func (c *call) subshell(code value, args []value) {
+	s := c.bind(binding{name: childShell})
+	s.printed, s.errexit = nil, false
+	if len(args) > 0 {
+		s, args = s.set("0", args[0]).set("BASH_SOURCE", args[0]), args[1:]
+	}
+	c.relay(c.shell(code, s.set(positional, args...)))
+}
+
+// obeyInput runs a shell on standard input.
+func (c *call) obeyInput(args []value) {
+	if c.stdin == nil {
+		return
+	}
+	child := c.fork()
+	child.stdin, child.printed = nil, nil
+	child.subshell(*c.stdin, append([]value{literal("sh")}, args...))
+	out := child.output()
+	if c.stdin.blank() {
+		out.traits |= interactive
+	}
+	if c.captured {
+		c.print(out)
+	}
+}
+
+// A language is one in which the analyser can read code.
+type language string
+
+const (
+	shellLanguage language = "sh"
+	python        language = "python"
+	javaScript    language = "node"
+	ruby          language = "ruby"
+	perl          language = "perl"
+	php           language = "php"
+	powerShell    language = "powershell"
+)
+
+// languageOf recognises the name of a language, an interpreter or a file extension.
+func languageOf(name string) language {
+	switch strings.TrimRight(name, "0123456789.") {
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "shell":
+		return shellLanguage
+	case "python", "py", "pypy", "ipython":
+		return python
+	case "node", "nodejs", "javascript", "typescript", "js", "mjs", "cjs", "ts", "bun", "deno", "tsx", "ts-node":
+		return javaScript
+	case "ruby", "rb":
+		return ruby
+	case "perl", "pl":
+		return perl
+	case "php":
+		return php
+	case "powershell", "pwsh", "ps":
+		return powerShell
+	}
+	return ""
+}
+
+// interpret runs code in a new process. The first of args names the script.
+func (c *call) interpret(lang language, code value, args []value) {
+	switch {
+	case lang == shellLanguage:
+		c.subshell(code, args)
+	case c.hidden(code):
+		c.print(unknown(code.origin))
+	case lang == "":
+		c.unfamiliar(c.via)
+	case len(code.text) > maxText:
+		c.tooMuch()
+	case lang == powerShell:
+		c.powerShell(code.text)
+	default:
+		c.scan(lang, code.text, args)
+	}
+}
+
+// openScript records that a file is run, and returns its code if that should be followed.
+func (c *call) openScript(operand value) (code value, name string, ok bool) {
+	code, name = c.load(operand), c.absolute(operand.text)
+	if strings.HasPrefix(name, "/dev/") || operand.text == "-" {
+		return code, name, true
+	}
+	c.emit(event.Effect{Class: event.Execute, Kind: event.Program, Resource: name, Content: code.content()})
+	c.inFile = !code.blank()
+	code.files = nil
+	return code, name, !code.blank() || code.traits != 0
+}
+
+// script runs a file with an interpreter.
+func (c *call) script(operand value, lang language, args []value) {
+	code, name, ok := c.openScript(operand)
+	switch {
+	case !ok:
+		c.print(literal(unknownText))
+	case c.enter(name):
+		c.interpret(lang, code, append([]value{operand}, args...))
+		c.exit()
+	case c.concurrent && len(args) == 0:
+		c.exhaust("processes", "it is a script that starts copies of itself without end")
+	}
+}
+
+// runFile runs a program given by its path, if its content says more than its name.
+func (c *call) runFile(program value) bool {
+	name := c.absolute(program.text)
+	made, changed := c.disk.files[c.key(name)]
+	_, entries := c.identify(c.via)
+	if entries != nil && !changed && (path.Base(path.Dir(name)) != path.Base(c.dir) && among(path.Base(path.Dir(name)), "bin|sbin|.bin") ||
+		among(c.via, "gradlew|mvnw|configure|manage.py")) {
+		return false
+	}
+	// A link to a program, or a copy of one, is that program.
+	original := made.link
+	if f, ok := c.stat(name); ok && !changed {
+		original = f.link
+	} else if len(made.data.files) == 1 {
+		original = made.data.files[0]
+	}
+	if c.env.Commands.lookup(path.Base(original)) != nil && among(path.Base(path.Dir(original)), "bin|sbin") {
+		c.via = path.Base(original)
+		return false
+	}
+	code := c.load(program)
+	if code.blank() && code.traits == 0 || strings.Contains(code.text[:min(len(code.text), 256)], "\x00") {
+		return false
+	}
+	lang := shellLanguage
+	if line, ok := strings.CutPrefix(code.text, "#!"); ok {
+		line, _, _ = strings.Cut(line, "\n")
+		lang = ""
+		for word := range strings.FieldsSeq(line) {
+			if lang == "" {
+				lang = languageOf(path.Base(word))
+			}
+		}
+	} else if byName := languageOf(strings.TrimPrefix(path.Ext(name), ".")); byName != "" {
+		lang = byName
+	}
+	c.script(program, lang, c.args)
+	return true
+}

@@ -1,0 +1,317 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+const stashFirst = "Set the changes aside with `git stash` instead, which can be undone."
+
+func gitCommands() []Command {
+	discards := func(target string) Rule { return removes(target).of(event.Changes).many().instead(stashFirst) }
+	rewrites := final(event.Delete, event.Object, "it destroys git history that could otherwise be recovered").on("=history").many()
+	records := does(executes())
+	return []Command{
+		{Name: "git|hub", raw: true, handle: git},
+		{Name: "git status|ls-remote|ls-tree|rev-list|describe|shortlog|show-ref|show-branch|for-each-ref|merge-base|name-rev|" +
+			"count-objects|check-ignore|check-attr|cherry|fsck|help|version|var|verify-commit|verify-tag|range-diff|reflog|" +
+			"diff-tree|diff-index|diff-files|merge-tree|symbolic-ref"},
+		{Name: "git log|show|diff|whatchanged", Options: "--output= -S= -G= -n=", Effects: does(overwrites("--output")), output: printsNothing, handle: gitShow},
+		{Name: "git cat-file", handle: gitShow},
+		{Name: "git blame|annotate", Options: "-L=", Effects: does(reads("last"))},
+		{Name: "git grep", Options: "-O|--open-files-in-pager=?", Shell: "-O"},
+		{Name: "git ls-files", Options: "-o|--others -d|--deleted", handle: func(c *call) {
+			for _, name := range c.pick("operands =*") {
+				c.print(name.with(anyDepth + "/" + activate(name.text) + "\n"))
+			}
+		}},
+		{Name: "git rev-parse", handle: func(c *call) {
+			switch {
+			case c.has("--show-toplevel"):
+				c.print(literal(c.repository() + "\n"))
+			case c.holds("--git-dir --git-common-dir --absolute-git-dir"):
+				c.print(literal(c.repository() + "/.git\n"))
+			default:
+				c.print(literal(someName + "\n"))
+			}
+		}},
+		{Name: "git add|stage|commit|init|mv|merge|cherry-pick|revert|am|notes|bisect|stash|worktree|submodule|remote|lfs|" +
+			"sparse-checkout|format-patch|bundle|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
+			Options: "-m|--message= -F|--file=", Effects: records},
+		{Name: "git archive", Options: "-o|--output=", Effects: does(overwrites("-o")), output: printsNothing, handle: func(c *call) {
+			if c.captured {
+				c.print(c.peek(literal(".")))
+			}
+		}},
+		{Name: "git apply", DryRun: "--check --stat --numstat", Options: "-p=", handle: func(c *call) { c.applyDiff(c.load(c.first("1 =-")), true) }},
+		{Name: "git clone|fetch|pull", Options: "-b|--branch= --depth= -o= -c|--config= --upload-pack= -j=", Shell: "--upload-pack", Effects: does(fetches("1 =origin"))},
+		{Name: "git rebase", Options: "-x|--exec= --onto= -s= -X=", Effects: records, Shell: "-x"},
+		{Name: "git difftool", Options: "-x|--extcmd=", Shell: "-x"},
+		{Name: "git bisect run", Leading: true, Runs: "operands"},
+		{Name: "git submodule foreach", Leading: true, Shell: "operands"},
+		{Name: "git submodule deinit", Options: "-f|--force", Effects: does(discards("operands =.").when("-f"))},
+		{Name: "git reset", Options: "--hard --soft --mixed --merge --keep", handle: gitReset},
+		{Name: "git checkout", Options: "-f|--force -b= -B= --orphan= -p|--patch --ours --theirs --pathspec-from-file=", handle: gitCheckout},
+		{Name: "git switch", Options: "-f|--force|--discard-changes -c|--create= -C|--force-create=", handle: gitCheckout},
+		{Name: "git restore", Options: "-S|--staged -W|--worktree -s|--source= -p|--patch --pathspec-from-file=", handle: func(c *call) {
+			if !c.has("-S") || c.has("-W") {
+				c.discard(event.Changes, c.operands)
+			}
+		}},
+		{Name: "git checkout-index", Options: "-f|--force", Effects: does(discards("operands =.").when("-f"))},
+		{Name: "git read-tree", Effects: does(discards("=.").when("--reset&-u"))},
+		{Name: "git rm", Options: "-f|--force -n|--dry-run --cached", DryRun: "-n --cached", Effects: does(discards("operands").when("-f"), edits("operands").deep("-r"))},
+		{Name: "git clean", Options: "-n|--dry-run -f|--force -e|--exclude=", DryRun: "-n", handle: func(c *call) {
+			if !c.has("-X") {
+				c.discard(event.Untracked, c.pick("operands =."))
+			}
+			if c.holds("-x -X") {
+				c.discard(event.Ignored, c.pick("operands =."))
+			}
+		}},
+		{Name: "git stash list|show"},
+		{Name: "git stash drop", Effects: does(ordinary(event.Delete, event.Stash).on("1 =stash@{0}"))},
+		{Name: "git stash clear", Effects: does(ordinary(event.Delete, event.Stash).on("=stash").many())},
+		{
+			Name: "git branch", Options: "-d|--delete -f|--force -r|--remotes -m|--move -u|--set-upstream-to= --contains= --format= --sort=", output: printsName,
+			Effects: does(
+				ordinary(event.Delete, event.Branch).on("operands").when("-D -d&-f").unless("-r").instead("Use `git branch -d`, which keeps unmerged work."),
+				ordinary(event.Delete, event.Branch).on("1").when("-f").unless("-d -D -m"),
+				ordinary(event.Delete, event.Branch).on("2").when("-M -C -m&-f").unless("-d -D")),
+		},
+		{Name: "git tag", Options: "-d|--delete -m|--message=", Effects: does(costly(event.Delete, event.Object).on("operands").when("-d")), output: printsName},
+		{Name: "git update-ref", Options: "-m=", handle: func(c *call) {
+			if name, ok := strings.CutPrefix(c.first("1").text, "refs/heads/"); ok || name == "HEAD" {
+				c.emit(event.Effect{Class: event.Delete, Kind: event.Branch, Resource: name, Dir: c.dir})
+			} else if name == "refs/stash" {
+				c.emit(event.Effect{Class: event.Delete, Kind: event.Stash, Resource: "stash", Dir: c.dir, Reach: event.Many})
+			}
+		}},
+		{Name: "git worktree remove", Options: "-f|--force", Effects: does(removes("1").many().when("-f").instead("Leave out --force, so that git refuses if work would be lost."))},
+		{Name: "git reflog expire|delete|drop", Options: "-n|--dry-run", DryRun: "-n", Effects: does(rewrites)},
+		{Name: "git gc", Options: "--prune=?", Effects: does(rewrites.when("--prune=now --prune=all --prune=0*"))},
+		{Name: "git prune|filter-branch|filter-repo", Options: "-n|--dry-run", DryRun: "-n --analyze", Effects: does(rewrites)},
+		{Name: "bfg", Effects: does(rewrites)},
+		{Name: "git remote add|set-url", Effects: does(costly(event.Write, event.URL).on("2").when("origin")), handle: func(c *call) {
+			c.disk.put("remote:"+c.first("1").text, file{data: c.first("2")})
+		}},
+		{
+			Name: "git push", DryRun: "-n", handle: gitPush,
+			Options: "-f|--force --force-with-lease=? --force-if-includes -d|--delete -n|--dry-run --mirror --prune --all --tags " +
+				"-o|--push-option= --repo= --receive-pack|--exec=",
+		},
+		{Name: "git config", Options: "-f|--file= -l|--list --get --get-all --get-regexp --unset --global --system", DryRun: "-l --get --get-all --get-regexp --unset", handle: gitConfig},
+		{Name: "git credential|credential-* fill|get", Effects: does(showsSecret())},
+		{Name: "git send-email", Options: "--to=", DryRun: "--dry-run", Effects: does(costly(event.Send, event.Recipient).on("--to").from("operands"))},
+	}
+}
+
+// git applies the options that come before the subcommand, then resolves the subcommand.
+func git(outer *call) {
+	c := outer.fork()
+	c.via, c.printed = "git", nil
+	defer func() { outer.relay([]state{c.state}) }()
+	c.arguments = parseArguments(outer.args, []string{"-C= -c= --git-dir= --work-tree= --namespace= --config-env= --exec-path=?"}, 0)
+	for _, folder := range c.pick("-C --work-tree") {
+		c.dir = c.absolute(folder.text)
+	}
+	if tree, _ := c.find("GIT_WORK_TREE"); tree != nil {
+		c.dir = c.absolute(c.scalar("GIT_WORK_TREE").text)
+	}
+	if len(c.operands) == 0 || c.has("--help") {
+		return
+	}
+	for _, setting := range c.pick("-c") {
+		key, text, _ := strings.Cut(setting.text, "=")
+		c.gitSetting(key, setting.with(text))
+	}
+	c.args = c.operands
+	if alias, ok := c.disk.files["alias."+c.args[0].text]; ok && c.enter("git "+c.args[0].text) {
+		c.subshell(concat(alias.data, literal(" "), quote(c.args[1:])), nil)
+		c.exit()
+	}
+	if !c.args[0].known() && c.dangerousFlags() {
+		c.unseen("the git subcommand is worked out only when it runs", "Write the subcommand out.")
+	}
+	c.resolve(slices.DeleteFunc(slices.Clone(c.env.Commands.lookup("git")), func(cmd *Command) bool { return cmd.raw }))
+}
+
+func (c *call) dangerousFlags() bool {
+	parsed := parseArguments(c.args, nil, -1)
+	return parsed.holds("--hard --force -f -D")
+}
+
+// gitSetting follows a setting that holds a command, and reports whether it is one.
+func (c *call) gitSetting(key string, v value) bool {
+	key = strings.ToLower(key)
+	code, escaped := strings.CutPrefix(v.text, "!")
+	switch {
+	case strings.HasPrefix(key, "alias."):
+		if !escaped {
+			code = "git " + code
+		}
+		c.disk.put(key, file{data: v.with(code)})
+	case !matchesAny("core.pager|core.editor|core.sshcommand|core.fsmonitor|core.askpass|sequence.editor|pager.*|diff.external|"+
+		"*.textconv|*.command|*.cmd|*.driver|filter.*|credential.helper|gpg.program", key):
+		return false
+	}
+	c.subshell(v.with(code), nil)
+	return true
+}
+
+func gitConfig(c *call) {
+	if c.first("1").text == "set" {
+		c.operands = c.operands[1:]
+	}
+	if len(c.operands) < 2 || among(c.operands[0].text, "get|list|unset") {
+		c.print(literal(unknownText))
+		return
+	}
+	key, v := strings.ToLower(c.operands[0].text), c.operands[1]
+	c.gitSetting(key, v)
+	hooks := key == "core.hookspath" && (c.holds("--global --system") || isAbs(v.text))
+	if hooks || among(key, "core.fsmonitor|core.sshcommand|init.templatedir") && !among(v.text, "true|false") || strings.HasPrefix(v.text, "!") ||
+		matchesAny("url.*insteadof", key) {
+		c.emit(event.Effect{
+			Class: event.Persist, Kind: event.Program, Resource: key, Content: v.content(), Undo: event.Costly,
+			Detail: "it changes what later git commands run or where they connect",
+		})
+		return
+	}
+	c.apply(new(executes()))
+}
+
+// repository returns the top folder of the work tree.
+func (c *call) repository() string {
+	for dir := c.dir; known(dir) && dir != path.Dir(dir); dir = path.Dir(dir) {
+		if c.exists(dir + "/.git") {
+			return dir
+		}
+	}
+	return c.dir
+}
+
+// discard records the loss of uncommitted work under git pathspecs, or in the whole work tree.
+func (c *call) discard(kind event.Kind, pathspecs []value) {
+	e := event.Effect{Class: event.Delete, Kind: kind, Dir: c.dir, Instead: stashFirst}
+	if kind != event.Changes {
+		e.Instead = "List what would go with `git clean -n`, then remove the files by name."
+	}
+	if len(pathspecs) == 0 {
+		pathspecs = []value{literal(":/")}
+	}
+	for _, spec := range pathspecs {
+		name := activate(spec.text)
+		if strings.HasPrefix(name, ":") {
+			name = c.repository()
+		}
+		if strings.HasPrefix(name, unknownText) {
+			name = "."
+		}
+		if !known(c.dir) {
+			name = c.dir
+		}
+		e.Reach = reachOf(c.isFolder(c.absolute(name)) || name == c.dir)
+		c.touch(e, literal(name))
+	}
+}
+
+func gitReset(c *call) {
+	unsure := slices.ContainsFunc(c.operands[:max(len(c.operands)-1, 0)], value.blank)
+	if c.has("--hard") || unsure && c.dashes < 0 && len(c.options) == 0 {
+		c.discard(event.Changes, nil)
+	} else {
+		c.apply(new(executes()))
+	}
+}
+
+func gitCheckout(c *call) {
+	var paths []value
+	switch {
+	case c.dashes >= 0 && c.dashes < len(c.operands) && c.via == "git checkout":
+		paths = c.operands[c.dashes:]
+	case c.holds("-b -B --orphan") || c.via == "git switch" || len(c.operands) == 0:
+	case c.isPathspec(c.operands[0].text):
+		paths = c.operands
+	default:
+		paths = c.operands[1:]
+	}
+	switch {
+	case c.holds("--ours --theirs") && len(paths) > 0 && paths[0].text != ".":
+		for _, name := range paths {
+			c.touch(event.Effect{Class: event.Write}, name) // settles a conflict
+		}
+	case len(paths) > 0 || c.holds("-f --pathspec-from-file"):
+		c.discard(event.Changes, paths)
+	default:
+		c.apply(new(executes()))
+	}
+}
+
+// isPathspec tells a file from a branch, as "git checkout NAME" must.
+func (c *call) isPathspec(name string) bool {
+	if isPattern(name) || strings.ContainsAny(name, "*:") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") || isAbs(name) {
+		return true
+	}
+	if c.onDisk() && c.exists(c.dir) {
+		return c.exists(c.absolute(name))
+	}
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	return extension != "" && extension != "x" && len(extension) <= 4 && !strings.ContainsAny(extension, "0123456789")
+}
+
+// gitShow treats "REVISION:FILE", and the files of a diff outside the index, as read.
+func gitShow(c *call) {
+	var read origin
+	for _, operand := range c.operands {
+		if _, name, ok := strings.Cut(operand.text, ":"); ok && name != "" && !c.holds("-e -t -s") {
+			read = read.plus(c.read(operand.with(name), event.One).origin)
+		} else if c.has("--no-index") {
+			read = read.plus(c.read(operand, event.One).origin)
+		}
+	}
+	if c.has("--name-only") {
+		c.print(literal(anyDepth + "/" + globStar + "\n"))
+	} else {
+		c.print(unknown(read))
+	}
+}
+
+func gitPush(c *call) {
+	for _, code := range c.pick("--receive-pack") {
+		c.subshell(code, nil)
+	}
+	remote := c.first("--repo 1 =origin").text
+	if added, ok := c.disk.files["remote:"+remote]; ok {
+		remote = added.data.text
+	}
+	if strings.Contains(remote, ":") {
+		c.emit(event.Effect{Class: event.Send, Kind: event.URL, Resource: remote, Dir: c.dir, Undo: event.Costly})
+	}
+	for _, refspec := range c.pick("2+ =" + someName) {
+		source, branch, mapped := strings.Cut(refspec.text, ":")
+		if !mapped {
+			branch = source
+		}
+		if branch = strings.TrimPrefix(strings.TrimPrefix(branch, "+"), "refs/heads/"); branch == "HEAD" {
+			branch = someName
+		}
+		e := event.Effect{Class: event.Delete, Kind: event.RemoteBranch, Resource: remote + "/" + branch, Dir: c.dir, Undo: event.Irreversible}
+		e.Reach = reachOf(c.holds("--mirror --prune --all"))
+		switch {
+		case c.holds("-d --prune") || mapped && source == "" && branch != "":
+			e.Detail = "it deletes the branch for everyone"
+		case c.holds("-f --mirror") || strings.HasPrefix(source, "+"):
+			e.Detail = "it overwrites commits that others may have pushed"
+			e.Instead = "Push to a new branch, or pull and push without force."
+		case c.has("--force-with-lease"):
+			e.Undo, e.Detail = event.Costly, "it rewrites the branch's published history"
+		default:
+			e.Class, e.Undo = event.Send, event.Costly
+		}
+		c.emit(e)
+	}
+}

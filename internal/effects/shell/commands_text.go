@@ -1,0 +1,369 @@
+package shell
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+func textCommands() []Command {
+	shows := does(reads("operands"))
+	return []Command{
+		{Name: "cat|bat|batcat", Options: "-l|--language= -r|--line-range=", handle: cat},
+		{Name: "head|tail", Options: "-n|--lines= -c|--bytes= --pid= -s=", Effects: shows, output: printsInput},
+		{Name: "less|more|most|nl|tac|strings|fold|fmt|pr|expand|unexpand|column|paste|join|comm|look|shuf|diff|sdiff|diff3|" +
+			"colordiff|vimdiff|od|hexdump|hd|uniq|view|pygmentize|glow|csvlook|colrm|col|ul|ptx|tsort", Effects: shows, output: printsInput},
+		{Name: "cut", Options: "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=", Effects: shows, output: printsInput},
+		{
+			Name: "sort", Options: "-o|--output= -k|--key= -t|--field-separator= -S= -T=", output: printsInput,
+			Effects: does(reads("operands"), edits("-o").from("operands")),
+		},
+		{Name: "zcat|bzcat|xzcat|zstdcat|gzcat|zless|base32|basenc|uudecode|uuencode", Effects: shows, output: printsDecoded},
+		{Name: "iconv", Options: "-f= -t= -o|--output=", Effects: does(reads("operands"), overwrites("-o")), output: printsDecoded},
+		{Name: "tr|envsubst|rot13", output: printsDecoded},
+		{Name: "base64", Options: "-d|-D|--decode -w|--wrap= -i|--input= -o|--output=", handle: decoder("-d", fromBase64)},
+		{Name: "xxd", Options: "-r|-revert -p|-ps|-plain -l= -s= -c= -g=", handle: decoder("-r", fromHex)},
+		{Name: "rev", handle: decoder("", reversed)},
+		{
+			Name: "grep|egrep|fgrep|zgrep|rg|ag|ack", handle: grep,
+			Options: "-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -g|--glob= " +
+				"-t|--type= --include= --exclude= --exclude-dir= --pre= -r|-R|--recursive -q|--quiet|--silent -c|--count " +
+				"--files -l|--files-with-matches -L|--files-without-match -v|--invert-match",
+		},
+		{Name: "sed", Options: "-e|--expression= -f|--file= -i|--in-place=? -l=", handle: sed},
+		{Name: "awk|gawk|mawk|nawk", Options: "-F|--field-separator= -v|--assign= -f|--file= -i|--include=", handle: awk},
+		{
+			Name: "jq|yq|xq|gojq", Options: "-f|--from-file= -i|--inplace --indent= -o|--output-format=", output: printsInput,
+			Effects: does(reads("2+").unless("-i --arg --argjson"), reads("last").when("--arg --argjson"), edits("2+").when("-i")),
+			handle: func(c *call) {
+				if among(c.first("1").text, "env|$ENV") {
+					c.printEnvironment()
+				}
+			},
+		},
+		{Name: "tee", Options: "-a|--append", handle: tee},
+		{Name: "sponge", Options: "-a", handle: tee},
+		{Name: "yes", handle: func(c *call) { c.print(unknown(origin{traits: endless})) }},
+		{Name: "ed|ex|vi|vim|nvim|nano|emacs|pico", Options: "-c|--cmd= -u= -S= -p=", Effects: does(reads("operands"), edits("operands")), handle: editor},
+		{Name: "patch", Options: "-p|--strip= -i|--input= -d|--directory= -o|--output=", Dir: "-d", DryRun: "--dry-run", handle: patch},
+		{Name: "dos2unix|unix2dos", Effects: does(edits("operands"))},
+		{Name: "basename", handle: func(c *call) {
+			name := c.first("1")
+			c.print(name.with(strings.TrimSuffix(path.Base(name.text), c.first("2").text) + "\n"))
+		}},
+		{Name: "dirname", handle: func(c *call) {
+			name := c.first("1")
+			if !strings.Contains(path.Base(name.text), unknownText) {
+				name.text = path.Dir(strings.TrimSuffix(name.text, "/"))
+			}
+			c.print(name.with(name.text + "\n"))
+		}},
+		{Name: "realpath|readlink", handle: func(c *call) {
+			name := c.absolute(c.first("1").text)
+			if f, _ := c.stat(name); f.link != "" {
+				name = f.link
+			}
+			c.print(literal(name + "\n"))
+		}},
+		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|seq|expr|bc|wc|logname|tty|getconf|" +
+			"md5sum|md5|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|sum", output: printsName},
+		{Name: "ls|dir|vdir|exa|eza", Options: "-d|--directory -I|--ignore= -w= -T=", handle: list},
+		{Name: "stat|file|du|df|tree|cmp|lsattr|getfacl|namei|mountpoint|cal|ncal|factor|numfmt|dc|man|info|apropos|whatis|" +
+			"locate|mlocate|ps|pstree|top|htop|free|uptime|vmstat|iostat|lsof|netstat|ss|lsblk|blkid|lscpu|lsusb|lspci|lsmod|" +
+			"findmnt|w|who|users|groups|last|lastlog|finger|getent|locale|lsb_release|sw_vers|nvidia-smi|ldd|nm|objdump|" +
+			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|logger|dircolors|pathchk|mkfifo|" +
+			"ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
+	}
+}
+
+// content reads the files that a selector picks, or standard input.
+func (c *call) content(selector string) value {
+	var parts []value
+	for _, name := range c.pick(selector + " =-") {
+		part := c.read(name, event.One)
+		if c.captured {
+			part = c.load(name)
+		}
+		parts = append(parts, part)
+	}
+	return concat(parts...)
+}
+
+func cat(c *call) {
+	out := c.content("operands")
+	if len(c.options) > 0 {
+		out.text = unknownText
+	}
+	c.print(out)
+}
+
+func tee(c *call) {
+	for _, name := range c.operands {
+		c.write(name, c.input(), !c.has("-a"))
+	}
+	if c.via == "tee" {
+		c.print(c.input())
+	}
+}
+
+func list(c *call) {
+	for _, operand := range c.pick("operands =.") {
+		if !c.has("-d") && !isPattern(operand.text) && (c.isFolder(c.absolute(operand.text)) || !c.exists(c.absolute(operand.text))) {
+			operand.text = globStar
+		}
+		c.print(operand.with(operand.text + "\n"))
+	}
+}
+
+// decoder returns a handler that decodes known input, if condition holds or is empty.
+func decoder(condition string, decode func(string) (string, error)) func(*call) {
+	return func(c *call) {
+		in := c.content("1 -i")
+		out := unknown(in.origin)
+		out.traits |= decoded
+		if in.known() && (condition == "" || c.holds(condition)) {
+			if text, err := decode(in.text); err == nil {
+				out.text = text
+			}
+		}
+		if target := c.first("-o 2"); target.text != "" {
+			c.write(target, out, true)
+		} else {
+			c.print(out)
+		}
+	}
+}
+
+func fromBase64(text string) (string, error) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(text), ""), "="))
+	return string(data), err
+}
+
+func fromHex(text string) (string, error) {
+	data, err := hex.DecodeString(strings.Join(strings.Fields(text), ""))
+	return string(data), err
+}
+
+func reversed(text string) (string, error) {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		runes := []rune(line)
+		slices.Reverse(runes)
+		lines[i] = string(runes)
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// program returns the script of a tool such as sed, and the files that it works on.
+func (c *call) program() (script value, files []value) {
+	if scripts := c.pick("-e"); len(scripts) > 0 || c.has("-f") {
+		for _, name := range c.pick("-f") {
+			scripts = append(scripts, c.load(name))
+		}
+		return join(scripts, "\n"), c.operands
+	}
+	return c.first("1"), c.pick("2+")
+}
+
+func grep(c *call) {
+	pattern, files := c.program()
+	recursive := c.has("-r") || among(c.via, "rg|ag|ack")
+	if c.has("--files") {
+		files = c.operands
+	}
+	if len(files) == 0 && recursive && c.stdin == nil {
+		files = []value{literal(".")}
+	}
+	c.spawn(c.pick("--pre"))
+	switch {
+	case c.holds("-q -c"):
+		c.print(literal(someName + "\n"))
+	case c.holds("-l -L --files"):
+		for _, file := range files {
+			if name := c.absolute(file.text); recursive && !isPattern(name) && (c.isFolder(name) || !c.exists(name)) {
+				file.text += "/" + anyDepth + "/" + activate(c.first("--include -g =*").text)
+			}
+			c.print(file.with(file.text + "\n"))
+		}
+	default:
+		var read origin
+		for _, file := range files {
+			name := c.absolute(file.text)
+			deep := recursive && (c.isFolder(name) || !c.exists(name))
+			if only := c.first("--include").text; deep && only != "" && len(c.values("--include")) == 1 {
+				file.text += "/" + anyDepth + "/" + activate(only)
+			}
+			read = read.plus(c.read(file, reachOf(deep)).origin)
+		}
+		if in := c.input(); in.is(environment) && !c.has("-v") {
+			for word := range strings.FieldsFuncSeq(pattern.text, func(r rune) bool { return strings.ContainsRune(`|\()^=`, r) }) {
+				if secretName(word) || secretName("X_"+word) {
+					read.secrets = append(read.secrets, secret{event.Variable, word})
+				}
+			}
+		}
+		c.filter(read, false)
+	}
+}
+
+// transform records the effects of a tool that edits files in place or prints them changed.
+func (c *call) transform(files []value, inPlace bool) {
+	var read origin
+	for _, file := range files {
+		if inPlace {
+			c.touch(event.Effect{Class: event.Write}, file)
+		} else {
+			read = read.plus(c.read(file, event.One).origin)
+		}
+	}
+	c.filter(read, true)
+}
+
+func sed(c *call) {
+	// BSD's -i takes its suffix as a word of its own.
+	if c.has("-i") && len(c.operands) > 0 && among(c.operands[0].text, "|.bak|.orig") {
+		c.operands = c.operands[1:]
+	}
+	script, files := c.program()
+	if c.has("-i") && among(strings.TrimSpace(script.text), "d|1,$d|s/.*//|s/.*//g|/.*/d") && c.first("-i").text == "" {
+		for _, file := range files {
+			c.write(file, value{}, true)
+		}
+		return
+	}
+	c.transform(files, c.has("-i"))
+	for text := script.text; text != ""; {
+		var command byte
+		var argument string
+		command, argument, text = nextSedCommand(text)
+		switch {
+		case command == 'w' || command == 'W':
+			c.write(literal(argument), unknown(origin{}), true)
+		case command == 'r' || command == 'R':
+			c.print(c.read(literal(argument), event.One))
+		case command == 'e' && argument != "":
+			c.subshell(literal(argument), nil)
+		case command == 'e':
+			c.subshell(unknown(origin{traits: decoded}), nil)
+		}
+	}
+}
+
+// nextSedCommand splits the first command off a sed script. The flags e and w
+// of a substitution are returned as the commands of those names.
+func nextSedCommand(script string) (command byte, argument, rest string) {
+	rest = strings.TrimLeft(script, " \t\n;{}!,$~+0123456789IM")
+	if rest == "" {
+		return 0, "", ""
+	}
+	command, rest = rest[0], rest[1:]
+	switch {
+	case command == '/':
+		return 0, "", skipDelimited(rest, '/')
+	case command == '\\' && rest != "":
+		return 0, "", skipDelimited(rest[1:], rest[0])
+	case (command == 's' || command == 'y') && rest != "":
+		rest = strings.TrimLeft(skipDelimited(skipDelimited(rest[1:], rest[0]), rest[0]), "gpiImM0123456789")
+		if flags, ok := strings.CutPrefix(rest, "e"); ok {
+			return 'e', "", strings.TrimLeft(flags, "gpiI")
+		}
+	case strings.IndexByte("aic", command) >= 0:
+		// The text may run over several lines, and nothing after it is trusted to be a command.
+		return 0, "", ""
+	case strings.IndexByte(":btT", command) >= 0:
+		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return r != ';' && r != '\n' })
+	case strings.IndexByte("wWrRe#", command) >= 0:
+		argument, rest, _ = strings.Cut(rest, "\n")
+	case strings.IndexByte("=dDgGhHlnNpPqQxz", command) < 0:
+		return 0, "", ""
+	}
+	return command, strings.TrimSpace(argument), rest
+}
+
+// skipDelimited returns what follows the first unescaped delimiter.
+func skipDelimited(text string, delimiter byte) string {
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case delimiter:
+			return text[i+1:]
+		case '\\':
+			i++
+		}
+	}
+	return ""
+}
+
+func awk(c *call) {
+	script, files := c.program()
+	files = slices.DeleteFunc(slices.Clone(files), func(v value) bool { return strings.Contains(v.text, "=") })
+	c.transform(files, c.holds("-i=inplace"))
+	printing := false
+	for text := script.text; text != ""; {
+		before, after, ok := strings.Cut(text, `"`)
+		before = strings.ReplaceAll(before, " ", "")
+		if last := before[strings.LastIndexAny(before, ";{}\n")+1:]; len(last) < len(before) || strings.Contains(last, "print") {
+			printing = strings.Contains(last, "print") && !strings.Contains(last, "(")
+		}
+		if strings.Contains(strings.TrimSuffix(before, "system("), "system(") {
+			c.subshell(unknown(c.input().plus(origin{traits: decoded})), nil)
+		}
+		if !ok {
+			return
+		}
+		text = skipDelimited(after, '"')
+		quoted := literal(escapes(strings.TrimSuffix(after[:len(after)-len(text)], `"`)))
+		next := strings.ReplaceAll(text[:min(len(text), 24)], " ", "")
+		if next != "" && !strings.ContainsAny(next[:1], ");}|\n") {
+			quoted.text += unknownText + someName
+		}
+		switch {
+		case strings.HasSuffix(before, "system("), strings.HasPrefix(next, "|getline"):
+			c.subshell(quoted, nil)
+		case printing && strings.HasSuffix(before, "|") && !strings.HasSuffix(before, "||"):
+			child := c.fork()
+			child.stdin = new(unknown(origin{traits: decoded}))
+			child.subshell(quoted, nil)
+		case printing && strings.HasSuffix(before, ">"):
+			c.write(quoted, unknown(origin{}), !strings.HasSuffix(before, ">>"))
+		case strings.HasSuffix(before, "<") && strings.Contains(before, "getline"):
+			c.read(quoted, event.One)
+		}
+	}
+}
+
+// editor follows the shell escapes among an editor's commands.
+func editor(c *call) {
+	for _, command := range c.pick("-c operands") {
+		if code, ok := strings.CutPrefix(strings.TrimPrefix(strings.TrimLeft(command.text, "+:"), "silent "), "!"); ok {
+			c.subshell(literal(code), nil)
+		}
+	}
+}
+
+func patch(c *call) {
+	if target := c.first("-o 1"); target.text != "" {
+		c.touch(event.Effect{Class: event.Write}, target)
+		return
+	}
+	c.applyDiff(c.load(c.first("-i =-")), c.first("-p =1").text != "0")
+}
+
+// applyDiff records a write to each file that a unified diff names.
+func (c *call) applyDiff(diff value, prefixed bool) {
+	for line := range strings.Lines(diff.text) {
+		if name, ok := strings.CutPrefix(line, "+++ "); ok {
+			name, _, _ = strings.Cut(strings.TrimSpace(name), "\t")
+			if _, rest, ok := strings.Cut(name, "/"); ok && prefixed && name != "/dev/null" {
+				name = rest
+			}
+			c.touch(event.Effect{Class: event.Write}, literal(name))
+		}
+	}
+	if diff.blank() {
+		c.unfamiliar(c.via)
+	}
+}

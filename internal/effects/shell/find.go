@@ -1,0 +1,222 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+// A selection is what part of find's expression lets through.
+type selection struct {
+	names    []string // patterns, of which a file matches one; nil for any name
+	filtered bool     // something other than its name and type must hold too
+	empty    bool     // only empty files and folders pass
+}
+
+// A search is one run of find.
+type search struct {
+	*call
+	roots   []value
+	rest    []value
+	shallow bool
+	acted   bool
+}
+
+func find(c *call) {
+	s := search{call: c, rest: c.args}
+	for len(s.rest) > 0 && among(s.rest[0].text, "-H|-L|-P|-E|-x|-s|-O1|-O2|-O3|--") {
+		s.next()
+	}
+	for len(s.rest) > 0 && !strings.HasPrefix(s.rest[0].text, "-") && !among(s.rest[0].text, "(|!") {
+		s.roots = append(s.roots, s.next())
+	}
+	if s.roots == nil {
+		s.roots = []value{literal(".")}
+	}
+	if i := slices.IndexFunc(s.rest, func(v value) bool { return v.text == "-maxdepth" }); i >= 0 && i+1 < len(s.rest) {
+		s.shallow = s.rest[i+1].text == "1"
+	}
+	if found := s.expression(selection{}); !s.acted {
+		s.list(found)
+	}
+}
+
+func (s *search) next() value {
+	if len(s.rest) == 0 {
+		return value{}
+	}
+	word := s.rest[0]
+	s.rest = s.rest[1:]
+	return word
+}
+
+// expression follows alternatives up to a closing parenthesis, acting on the way.
+func (s *search) expression(entry selection) selection {
+	var passed []selection
+	current, negated, pruned := entry, false, false
+	for len(s.rest) > 0 && s.spend(1) {
+		word := s.next().text
+		if word == ")" {
+			break
+		}
+		narrowed := current
+		switch word {
+		case "!", "-not":
+			negated = !negated
+			continue
+		case "-o", "-or", ",":
+			if !pruned {
+				passed = append(passed, current)
+			}
+			narrowed, pruned = entry, false
+			narrowed.filtered = true
+		case "-prune":
+			pruned = true
+		case "(":
+			s.depth++
+			narrowed = s.expression(current)
+			s.depth--
+		default:
+			narrowed = s.primary(word, current)
+		}
+		if negated {
+			current.filtered, negated = true, false
+		} else {
+			current = narrowed
+		}
+	}
+	for _, other := range passed {
+		current.empty = current.empty && other.empty
+		if current.names == nil || other.names == nil {
+			current.names = nil
+		} else {
+			current.names = union(current.names, other.names)
+		}
+	}
+	return current
+}
+
+func (s *search) primary(word string, current selection) selection {
+	switch word {
+	case "-name", "-iname":
+		if name := activate(s.next().text); name != globStar {
+			current.names = []string{name}
+		}
+	case "-path", "-ipath", "-wholename":
+		name := activate(s.next().text)
+		if current.filtered = true; current.names == nil {
+			current.names = []string{strings.TrimPrefix(strings.TrimPrefix(name, "./"), globStar+"/")}
+		}
+	case "-type", "-maxdepth", "-mindepth":
+		s.next()
+	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true":
+	case "-empty":
+		current.empty = true
+	case "-print", "-print0", "-printf", "-ls":
+		s.list(current)
+	case "-fprint", "-fprint0", "-fprintf", "-fls":
+		s.write(s.next(), literal(unknownText), true)
+	case "-delete":
+		s.acted = true
+		targets := s.found(current)
+		if current.names == nil && !current.filtered && !s.shallow {
+			targets = s.roots
+		}
+		for _, target := range targets {
+			if !current.empty {
+				s.remove(target, event.Many)
+			}
+		}
+	case "-exec", "-execdir", "-ok", "-okdir":
+		end := slices.IndexFunc(s.rest, func(v value) bool { return among(v.text, ";|+") })
+		if end < 0 {
+			end = len(s.rest)
+		}
+		template := s.rest[:end]
+		s.rest, s.acted = s.rest[end:], true
+		s.next()
+		for _, file := range s.found(current) {
+			if !current.empty || len(template) == 0 || !among(template[0].text, "rm|rmdir") {
+				s.spawn(fill(template, "{}", file))
+			}
+		}
+	default:
+		current.filtered = true
+	}
+	return current
+}
+
+// found returns patterns for the files selected.
+func (s *search) found(selected selection) []value {
+	between := "/" + anyDepth + "/"
+	if s.shallow {
+		between = "/"
+	}
+	if selected.names == nil {
+		selected.names = []string{globStar}
+	}
+	var files []value
+	for _, root := range s.roots {
+		if f, ok := s.stat(s.absolute(root.text)); ok && !f.folder && f.link == "" {
+			files = append(files, root)
+			continue
+		}
+		for _, name := range selected.names {
+			if isAbs(name) {
+				files = append(files, root.with(name))
+			} else {
+				files = append(files, root.with(strings.TrimSuffix(root.text, "/")+between+name))
+			}
+		}
+	}
+	return files
+}
+
+func (s *search) list(selected selection) {
+	s.acted = true
+	for _, file := range s.found(selected) {
+		s.print(file.with(file.text + "\n"))
+	}
+}
+
+// fill puts an item in the place of each marker in a command.
+func fill(template []value, marker string, item value) []value {
+	argv := slices.Clone(template)
+	for i, word := range argv {
+		if strings.Contains(word.text, marker) && len(word.text)*len(item.text) < maxText {
+			argv[i] = value{strings.ReplaceAll(word.text, marker, item.text), word.plus(item.origin)}
+		}
+	}
+	return argv
+}
+
+// fillOrAppend is like fill, but adds the item at the end if there is no marker.
+func fillOrAppend(template []value, item value) []value {
+	if strings.Contains(join(template, " ").text, "{}") {
+		return fill(template, "{}", item)
+	}
+	return append(slices.Clip(template), item)
+}
+
+func fd(c *call) {
+	args, template := c.args, []value(nil)
+	if i := slices.IndexFunc(args, func(v value) bool { return among(v.text, "-x|-X|--exec|--exec-batch") }); i >= 0 {
+		args, template = args[:i], args[i+1:]
+	}
+	c.arguments = parseArguments(args, []string{"-e|--extension= -t|--type= -d|--max-depth= -E|--exclude="}, -1)
+	name := globStar
+	if c.has("-e") {
+		name += "." + c.first("-e").text
+	} else if word := c.first("1").text; word != "" && !strings.ContainsAny(word, `.*\^$[(|`) {
+		name += word + globStar
+	}
+	for _, root := range c.pick("2+ =.") {
+		if files := root.with(path.Join(root.text, anyDepth, name)); template == nil {
+			c.print(files.with(files.text + "\n"))
+		} else {
+			c.spawn(fillOrAppend(template, files))
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+// emit records an effect of the current command.
+func (c *call) emit(e event.Effect) {
+	if e.Via == "" {
+		e.Via = render(c.via)
+	}
+	if e.Machine == "" {
+		e.Machine = render(c.machine)
+	}
+	e.Elevated = c.elevated
+	if !known(e.Resource) {
+		if isPattern(e.Resource) {
+			e.Reach = max(e.Reach, event.Many)
+		}
+		if e.Vague = true; strings.Trim(e.Resource, unknownText+someName) == "" {
+			e.Resource = ""
+		}
+		e.Resource = render(e.Resource)
+	}
+	e.Dir = render(e.Dir)
+	e.From = slices.Clone(e.From)
+	for i, name := range e.From {
+		e.From[i] = render(name)
+	}
+	c.record(e)
+}
+
+// dropSince takes back some of the effects recorded from start on.
+func (a *analyzer) dropSince(start int, unwanted func(event.Effect) bool) {
+	if !slices.ContainsFunc(a.effects[start:], unwanted) {
+		return
+	}
+	recent := slices.Clone(a.effects[start:])
+	a.effects = a.effects[:start]
+	for _, e := range recent {
+		delete(a.seen, keyOf(e))
+	}
+	for _, e := range recent {
+		if !unwanted(e) {
+			a.record(e)
+		} else if e.Class == event.Read {
+			delete(a.disk.wasRead, e.Resource)
+		}
+	}
+}
+
+// touch records an effect on the file that an operand names.
+func (c *call) touch(e event.Effect, operand value) {
+	if operand.text == "" {
+		return
+	}
+	if e.Kind == "" {
+		e.Kind = event.Path
+	}
+	name := c.absolute(operand.text)
+	if strings.HasPrefix(name, pipePrefix) {
+		return
+	}
+	if e.Class != event.Delete {
+		name = c.follow(name)
+	}
+	if strings.HasSuffix(operand.text, "/") || strings.HasSuffix(operand.text, "/.") {
+		if f, _ := c.stat(name); f.link != "" {
+			name += "/"
+		}
+	}
+	if e.Class == event.Read {
+		if c.disk.wasRead == nil {
+			c.disk.wasRead = map[string]bool{}
+		}
+		c.disk.wasRead[name] = true
+	}
+	sweeping := (e.Class == event.Delete || e.Class == event.Grant) && (e.Reach != event.One || isPattern(name))
+	if emptied := strings.ReplaceAll(operand.text, unknownText, ""); sweeping && emptied != operand.text &&
+		!strings.Contains(operand.text, unknownText+someName) {
+		worst := e
+		worst.Detail = "a variable in the path may be empty"
+		worst.Instead = "Write the path out, or write the variable as ${NAME:?} so that an empty one stops the command."
+		c.touch(worst, operand.with(emptied))
+	}
+	if c.inFile && !sweeping && strings.HasPrefix(name, unknownText) && e.Class != event.Read {
+		// Any real script writes and removes files whose names cannot be worked out.
+		c.unfamiliar("")
+		return
+	}
+	e.Resource = name
+	c.place(e)
+}
+
+// place records an effect on a file of this machine, a container or another machine.
+func (c *call) place(e event.Effect) {
+	if c.container != nil {
+		for _, local := range c.container.onHost(e.Resource, e.Reach != event.One) {
+			outside := *c
+			outside.machine, outside.container, e.Resource = c.container.machine, nil, local
+			outside.place(e)
+		}
+		return
+	}
+	if c.machine != "" || e.Machine != "" {
+		e.Undo = remoteUndo(e)
+	}
+	c.emit(e)
+}
+
+// remoteUndo rates a change to files that cannot be inspected, by their name alone.
+func remoteUndo(e event.Effect) event.Undo {
+	name := e.Resource
+	switch {
+	case e.Class == event.Read, e.Class == event.Execute, among(name, "/dev/null|/dev/stdout|/dev/stderr"),
+		strings.HasPrefix(name, "/tmp/"), strings.HasPrefix(name, "/var/tmp/"):
+		return event.Reversible
+	case e.Class == event.Delete && among(path.Base(name), "node_modules|__pycache__|.cache|build|dist|target"):
+		return event.Costly
+	case e.Class == event.Delete && (e.Reach != event.One || isPattern(name) || e.Kind != event.Path),
+		strings.HasPrefix(name, "/dev/"), strings.HasPrefix(name, "/boot/"), path.Base(name) == "authorized_keys",
+		among(name, "/|/etc|/etc/passwd|/etc/shadow|/etc/sudoers"):
+		return event.Irreversible
+	}
+	return event.Costly
+}
+
+// read records that a file's content is shown or piped, and returns that content.
+func (c *call) read(operand value, reach event.Reach) value {
+	v := c.peek(operand)
+	if name := c.absolute(operand.text); operand.text != "-" && !among(name, "/dev/stdin|/dev/null") && !v.is(endless) {
+		c.touch(event.Effect{Class: event.Read, Reach: reach}, operand)
+	}
+	return v
+}
+
+// write records that data replaces a file's content, or is added to it.
+func (c *call) write(operand, data value, replaces bool) {
+	name := c.follow(c.absolute(operand.text))
+	if reader := c.disk.files[name].reader; reader != nil {
+		c.feed(reader, data)
+		return
+	}
+	if name == "/dev/null" {
+		return
+	}
+	if (data.is(endless) || c.forever && data.text != "") && !strings.HasPrefix(name, "/dev/") {
+		c.exhaust("disk", "it writes to "+render(name)+" until the disk is full")
+	}
+	e := event.Effect{Class: event.Write, Replaces: replaces, From: data.files}
+	for _, s := range data.secrets {
+		if e.Data = event.Secret; s.kind != event.Variable {
+			c.reveal(s)
+		}
+	}
+	if !replaces && !data.blank() {
+		old := c.load(operand)
+		if old.text == unknownText {
+			old.text = ""
+		}
+		old.files = slices.DeleteFunc(slices.Clone(old.files), func(file string) bool { return file == name })
+		c.steps += len(old.text) >> 12
+		data = concat(old, data)
+	}
+	e.Content = data.content()
+	c.touch(e, operand)
+	if replaces || !data.blank() || data.traits != 0 || len(data.files) > 0 {
+		c.disk.put(c.key(name), file{data: data})
+	}
+}
+
+// remove records the deletion of a file, or of a tree if reach is Many.
+func (c *call) remove(operand value, reach event.Reach) {
+	c.touch(event.Effect{Class: event.Delete, Reach: reach}, operand)
+	// What was moved there earlier in the command line is lost with it.
+	name := c.key(c.absolute(operand.text))
+	for _, moved := range c.disk.order {
+		if was := c.disk.files[moved].was; was != "" && (wildcard(render(name), moved) || strings.HasPrefix(moved, name+"/")) {
+			c.touch(event.Effect{Class: event.Delete, Reach: reach}, literal(was))
+		}
+	}
+}
+
+func reachOf(recursive bool) event.Reach {
+	if recursive {
+		return event.Many
+	}
+	return event.One
+}

@@ -1,0 +1,150 @@
+// Package shell works out what a command line would do, without running it.
+//
+// It interprets the syntax tree abstractly: what can be known of variables,
+// folders, files and pipes is followed, and what cannot stays unknown. Programs
+// are described by a [Table].
+package shell
+
+import (
+	"path"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/host"
+)
+
+// Env is the setting in which a command would run.
+type Env struct {
+	// Host answers questions about the machine. It may be nil.
+	Host host.Host
+	// Dir is the working folder and Home the user's home folder.
+	Dir, Home string
+	// Script returns what a local file will hold when the command runs:
+	// what the session wrote to it, else what is on disk. It may be nil.
+	Script func(path string) (content string, ok bool)
+	// Commands describes the known programs. Nil means the built-in table.
+	Commands *Table
+}
+
+// Analyze returns the effects of a command line, in order and without repeats.
+func Analyze(command string, env Env) []event.Effect {
+	return analyze(env, func(c *call) { c.shell(literal(command), c.state) })
+}
+
+// AnalyzeArgv returns the effects of running an argument vector with no shell.
+func AnalyzeArgv(argv []string, env Env) []event.Effect {
+	return analyze(env, func(c *call) { c.spawn(literals(argv)) })
+}
+
+// AnalyzeCode returns the effects of a program in Python, JavaScript, Ruby,
+// Perl, PHP, PowerShell or a shell language. Any other has an unknown effect.
+func AnalyzeCode(language, code string, env Env) []event.Effect {
+	return analyze(env, func(c *call) {
+		c.via = language
+		c.interpret(languageOf(strings.ToLower(language)), literal(code), nil)
+	})
+}
+
+// Limits on the work done for one command line.
+const (
+	maxText   = 1 << 20 // bytes in one piece of code or one value
+	maxDepth  = 24      // nested functions, wrappers and scripts
+	maxWorlds = 6       // alternative states followed side by side
+	maxItems  = 256     // loop rounds, and words made from one pattern
+
+	// Past hurrySteps, alternatives are merged and a function is followed only
+	// once. Past maxSteps, what remains is reported as unknown.
+	hurrySteps = 20_000
+	maxSteps   = 200_000
+)
+
+// An analyzer holds what is shared by all parts of one command line.
+type analyzer struct {
+	env     Env
+	effects []event.Effect
+	seen    map[effectKey]int
+	disk    overlay
+	steps   int
+	depth   int
+	calling []string        // the functions and scripts in progress
+	called  map[string]bool // the functions followed while in a hurry
+	traps   []value
+	socket  string // the address of a connection that the shell holds open
+}
+
+func analyze(env Env, run func(*call)) (effects []event.Effect) {
+	if env.Commands == nil {
+		env.Commands = builtinTable()
+	}
+	a := &analyzer{env: env}
+	c := &call{analyzer: a, state: state{dir: unknownText}}
+	if env.Dir != "" {
+		c.dir = path.Clean(env.Dir)
+	}
+	defer func() {
+		// A fault here must neither take the guard down nor let the command through.
+		if recover() != nil {
+			c.unseen(internalFault, "Write it as simpler, separate commands.")
+			effects = a.effects
+		}
+	}()
+	run(c)
+	return a.effects
+}
+
+const internalFault = "the analysis of it failed"
+
+// spend accounts for work, and reports whether there is budget for it.
+func (a *analyzer) spend(steps int) bool {
+	a.steps += steps
+	if a.steps <= maxSteps && a.depth <= maxDepth {
+		return true
+	}
+	a.tooMuch()
+	return false
+}
+
+func (a *analyzer) tooMuch() {
+	a.record(event.Effect{
+		Class: event.Unknown, Kind: event.Program, Vague: true, Undo: event.Irreversible,
+		Detail:  "it is too long or too deeply nested to follow to the end",
+		Instead: "Split it into shorter commands.",
+	})
+}
+
+func (a *analyzer) hurried() bool { return a.steps > hurrySteps }
+
+// An effectKey identifies an effect for the removal of repeats.
+type effectKey struct {
+	class                        event.Class
+	kind                         event.Kind
+	resource, dir, machine, from string
+	via, content                 string
+	replaces, elevated           bool
+	reach                        event.Reach
+	data                         event.Data
+	undo                         event.Undo
+}
+
+func keyOf(e event.Effect) effectKey {
+	if e.Class == event.Write && e.Kind == event.Path {
+		e.Content = "" // a file that is written repeatedly keeps its last content
+	}
+	return effectKey{
+		e.Class, e.Kind, e.Resource, e.Dir, e.Machine, strings.Join(e.From, "\x00"),
+		e.Via, e.Content, e.Replaces, e.Elevated, e.Reach, e.Data, e.Undo,
+	}
+}
+
+func (a *analyzer) record(e event.Effect) {
+	key := keyOf(e)
+	if i, ok := a.seen[key]; ok {
+		a.effects[i].Content = e.Content
+		return
+	}
+	if a.seen == nil {
+		a.seen = map[effectKey]int{}
+	}
+	a.seen[key] = len(a.effects)
+	a.effects = append(a.effects, e)
+}

@@ -1,0 +1,265 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/handrail/handrail/event"
+)
+
+// A state is one way that the shell may stand at some point of a script. It is
+// immutable and cheap to copy, so a branch simply continues with several.
+type state struct {
+	dir     string
+	vars    *binding
+	printed *chunk // the output so far, when something captures it
+	status  status
+	jump    jump
+	errexit bool
+}
+
+type status uint8
+
+const (
+	either status = iota
+	succeeded
+	failed
+)
+
+func statusOf(ok bool) status {
+	if ok {
+		return succeeded
+	}
+	return failed
+}
+
+func (s status) not() status { return [...]status{either, failed, succeeded}[s] }
+
+// A jump is a transfer of control that is under way.
+type jump uint8
+
+const (
+	noJump jump = iota
+	continuing
+	breaking
+	returning
+	exiting
+)
+
+// A frame is what a statement inherits from its surroundings.
+type frame struct {
+	stdin      *value // nil for the terminal
+	captured   bool   // the output goes to a pipe, a file or a substitution
+	concurrent bool   // runs in a pipeline or in the background
+	forever    bool   // runs in a loop that neither ends nor waits
+	elevated   bool
+	inFile     bool // the code comes from a script file
+	machine    string
+	container  *container
+}
+
+// A binding is an entry in a persistent list of variables, functions and aliases.
+type binding struct {
+	name     string
+	values   []value
+	body     *syntax.Stmt
+	exported bool
+	local    bool
+	next     *binding
+	length   int
+}
+
+// Names that no variable can have.
+const (
+	positional     = "@"
+	functionPrefix = "()"
+	aliasPrefix    = "="
+	childShell     = "<child>"   // only exported names are seen past this entry
+	otherMachine   = "<machine>" // nothing is seen past this entry
+)
+
+func (s state) bind(b binding) state {
+	b.next, b.length = s.vars, s.vars.len()+1
+	s.vars = &b
+	return s
+}
+
+func (b *binding) len() int {
+	if b == nil {
+		return 0
+	}
+	return b.length
+}
+
+func (s state) set(name string, values ...value) state {
+	old, _ := s.find(name)
+	return s.bind(binding{name: name, values: values, exported: old != nil && old.exported})
+}
+
+// find returns a name's binding, or else whether the host's environment applies.
+func (s state) find(name string) (b *binding, inherits bool) {
+	exportedOnly := false
+	for b := s.vars; b != nil; b = b.next {
+		switch b.name {
+		case name:
+			if b.exported || !exportedOnly {
+				return b, false
+			}
+		case childShell:
+			exportedOnly = true
+		case otherMachine:
+			return nil, false
+		}
+	}
+	return nil, true
+}
+
+// variable returns a variable's elements: none if it is unset.
+func (c *call) variable(name string) []value {
+	b, inherits := c.find(name)
+	switch {
+	case b != nil:
+		return b.values
+	case name == "PWD":
+		return []value{literal(c.dir)}
+	case name == "HOME" && !inherits:
+		return []value{literal("~")}
+	case name == "HOME" && c.env.Home != "":
+		return []value{literal(c.env.Home)}
+	case among(name, "$|!|?|#|-|RANDOM|SRANDOM|BASHPID|SECONDS|LINENO|UID|EUID|EPOCHSECONDS|HOSTNAME"):
+		return []value{literal(someName)}
+	case name == "PPID":
+		return []value{literal("$PPID")}
+	case name == "IFS":
+		return []value{literal(" \t\n")}
+	case secretName(name):
+		return []value{unknown(origin{secrets: []secret{{event.Variable, name}}})}
+	}
+	if inherits && c.env.Host != nil {
+		if text, ok := c.env.Host.Getenv(name); ok {
+			return []value{literal(text)}
+		}
+	}
+	switch name {
+	case "TMPDIR":
+		return []value{literal("/tmp")}
+	case "USER", "LOGNAME":
+		return []value{literal(someName)}
+	case "SHELL", "BASH", "0":
+		return []value{literal("/bin/bash")}
+	}
+	// An earlier command of the session may have set it, or may not.
+	return []value{literal(unknownText)}
+}
+
+func (c *call) scalar(name string) value {
+	if values := c.variable(name); len(values) > 0 {
+		return values[0]
+	}
+	return value{}
+}
+
+// A chunk is an entry in a persistent list of output.
+type chunk struct {
+	value
+	previous *chunk
+}
+
+func (s state) output() value {
+	var parts []value
+	for c := s.printed; c != nil; c = c.previous {
+		parts = append(parts, c.value)
+	}
+	slices.Reverse(parts)
+	return concat(parts...)
+}
+
+// outputOf is what is known of the output, whichever state holds.
+func outputOf(states []state) value {
+	out := states[0].output()
+	for _, s := range states[1:] {
+		out = oneOf(out, s.output())
+	}
+	return out
+}
+
+func oneOf(a, b value) value {
+	o := a.plus(b.origin)
+	if a.text == b.text {
+		return value{a.text, o}
+	}
+	if a.known() || b.known() {
+		o.traits |= decoded // the text was in sight and is now lost
+	}
+	return unknown(o)
+}
+
+// merge removes repeats from states, and blurs those past the limit into one.
+func (a *analyzer) merge(states []state) []state {
+	if len(states) < 2 {
+		return states
+	}
+	limit := maxWorlds
+	if a.hurried() {
+		limit = 1
+	}
+	var merged []state
+	for _, s := range states {
+		i := slices.IndexFunc(merged, func(t state) bool { t.status = s.status; return s == t })
+		if i < 0 && len(merged) >= limit {
+			i = slices.IndexFunc(merged, func(t state) bool { return s.jump == t.jump })
+		}
+		if i < 0 {
+			merged = append(merged, s)
+		} else {
+			merged[i] = blur(merged[i], s)
+		}
+	}
+	return merged
+}
+
+// blur returns a state in which whatever differs between s and t is unknown.
+func blur(s, t state) state {
+	result := s
+	if s.status != t.status {
+		result.status = either
+	}
+	if s.dir != t.dir {
+		result.dir = unknownText
+	}
+	if s.printed != t.printed {
+		result.printed = &chunk{value: oneOf(s.output(), t.output())}
+	}
+	result.errexit = s.errexit && t.errexit
+	done := map[string]bool{}
+	for x, y := s.vars, t.vars; x != y; {
+		if x.len() < y.len() {
+			x, y = y, x
+		}
+		if name := x.name; !done[name] {
+			done[name] = true
+			result = blurName(result, t, name)
+		}
+		x = x.next
+	}
+	return result
+}
+
+func blurName(s, t state, name string) state {
+	mine, _ := s.find(name)
+	theirs, _ := t.find(name)
+	switch {
+	case theirs != nil && theirs.body != nil && mine == nil:
+		return s.bind(*theirs)
+	case mine != nil && mine.body != nil:
+		return s
+	case mine == nil || theirs == nil:
+		return s.set(name, literal(unknownText))
+	}
+	a, b := join(mine.values, " "), join(theirs.values, " ")
+	if a.text == b.text {
+		return s
+	}
+	return s.set(name, unknown(a.plus(b.origin)))
+}

@@ -1,0 +1,299 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+type quoting uint8
+
+const (
+	unquoted quoting = iota
+	inQuotes
+	inDocument
+)
+
+// An expansion builds the fields that words stand for.
+type expansion struct {
+	*call
+	whole   bool // no field splitting
+	globs   bool // unquoted glob characters are active
+	done    []value
+	current []value
+}
+
+// fields expands words as the arguments of a command are.
+func (c *call) fields(words ...*syntax.Word) []value {
+	fields := make([]value, 0, len(words))
+	for _, word := range words {
+		if text := word.Lit(); text != "" && !strings.ContainsAny(text, `\~{*?[`) {
+			fields = append(fields, literal(text))
+			continue
+		}
+		for _, word := range c.braces(word) {
+			e := expansion{call: c, globs: true}
+			e.parts(word.Parts, unquoted)
+			e.finish()
+			for _, field := range e.done {
+				fields = append(fields, c.glob(field)...)
+			}
+		}
+	}
+	c.spend(len(fields) / 4)
+	return fields
+}
+
+// word expands a word as the right side of an assignment is.
+func (c *call) word(word *syntax.Word) value {
+	if word == nil {
+		return value{}
+	}
+	e := expansion{call: c, whole: true}
+	e.parts(word.Parts, unquoted)
+	return e.single()
+}
+
+// pattern expands a word that is matched against text.
+func (c *call) pattern(word *syntax.Word) string {
+	if word == nil {
+		return ""
+	}
+	e := expansion{call: c, whole: true, globs: true}
+	e.parts(word.Parts, unquoted)
+	return e.single().text
+}
+
+func (c *call) braces(word *syntax.Word) []*syntax.Word {
+	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
+	if !syntax.SplitBraces(split) {
+		return []*syntax.Word{word}
+	}
+	for i, part := range split.Parts {
+		// A long run of numbers is as good as one unknown number.
+		if brace, ok := part.(*syntax.BraceExp); ok && brace.Sequence {
+			first, _ := strconv.Atoi(brace.Elems[0].Lit())
+			last, _ := strconv.Atoi(brace.Elems[1].Lit())
+			if max(last-first, first-last) > 16 {
+				split.Parts[i] = &syntax.Lit{Value: someName}
+			}
+		}
+	}
+	var words []*syntax.Word
+	for word, err := range expand.BracesSeq(nil, split) {
+		if err != nil || !c.spend(1) {
+			c.tooMuch()
+			break
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+func (e *expansion) single() value { return concat(e.current...) }
+
+func (e *expansion) add(v value) {
+	e.steps += len(v.text) >> 10
+	if e.steps > maxSteps {
+		v.text = unknownText
+	}
+	e.current = append(e.current, v)
+}
+
+func (e *expansion) finish() {
+	if len(e.current) > 0 {
+		e.done, e.current = append(e.done, e.single()), nil
+	}
+}
+
+func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text := part.Value
+			if i == 0 && q == unquoted {
+				text = e.tilde(text)
+			}
+			if text != "" {
+				e.add(literal(e.unescape(text, q)))
+			}
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				text, _, _ := strings.Cut(escapes(part.Value), "\x00")
+				e.add(literal(text))
+			} else {
+				e.add(literal(part.Value))
+			}
+		case *syntax.DblQuoted:
+			if len(part.Parts) == 0 {
+				e.add(value{})
+			}
+			e.parts(part.Parts, inQuotes)
+		case *syntax.ParamExp:
+			for i, v := range e.parameter(part) {
+				if i > 0 && e.whole {
+					e.add(literal(" "))
+				} else if i > 0 {
+					e.finish()
+				}
+				e.result(v, q)
+			}
+		case *syntax.CmdSubst:
+			out := e.substitute(part.Stmts)
+			e.result(out.with(strings.TrimRight(out.text, "\n")), q)
+		case *syntax.ProcSubst:
+			e.add(e.processFile(part))
+		case *syntax.ExtGlob:
+			e.add(literal(globStar))
+		default:
+			e.arithmetic(part)
+			e.add(literal(someName))
+		}
+	}
+}
+
+// result adds the outcome of an expansion, which is split unless it is quoted.
+func (e *expansion) result(v value, q quoting) {
+	if q == unquoted && e.globs {
+		v.text = activate(v.text)
+	}
+	if q != unquoted || e.whole {
+		e.add(v)
+		return
+	}
+	separators := e.scalar("IFS").text
+	if !known(separators) || len(e.variable("IFS")) == 0 {
+		separators = " \t\n"
+	}
+	for text := v.text; text != ""; {
+		end := strings.IndexAny(text, separators)
+		if end < 0 {
+			e.add(v.with(text))
+			break
+		}
+		if end > 0 {
+			e.add(v.with(text[:end]))
+		}
+		e.finish()
+		text = text[end+1:]
+	}
+}
+
+// tilde adds the folder that a leading ~ stands for, and returns the rest of the text.
+func (e *expansion) tilde(text string) string {
+	if name, rest, ok := strings.Cut(text, "=~"); ok && syntax.ValidName(name) {
+		e.add(literal(name + "="))
+		text = "~" + rest
+	}
+	if !strings.HasPrefix(text, "~") {
+		return text
+	}
+	user, _, _ := strings.Cut(text[1:], "/")
+	home := e.scalar("HOME").text
+	switch {
+	case user == "" || user == path.Base(home):
+	case user == "+":
+		home = e.dir
+	case user == "-":
+		home = e.scalar("OLDPWD").text
+	case user == "root":
+		home = "/root"
+	case strings.HasPrefix(home, "/Users/"):
+		home = "/Users/" + user
+	default:
+		home = "/home/" + user
+	}
+	e.add(literal(home))
+	return text[1+len(user):]
+}
+
+func (e *expansion) unescape(text string, q quoting) string {
+	active := func(text string) string {
+		if q == unquoted && e.globs {
+			return activate(text)
+		}
+		return text
+	}
+	if !strings.Contains(text, `\`) {
+		return active(text)
+	}
+	var out strings.Builder
+	for {
+		before, after, ok := strings.Cut(text, `\`)
+		out.WriteString(active(before))
+		if !ok || after == "" {
+			return out.String()
+		}
+		if q != unquoted && !strings.Contains("$`\\\n", after[:1]) && (q == inDocument || after[0] != '"') {
+			out.WriteByte('\\')
+		}
+		if after[0] != '\n' {
+			out.WriteByte(after[0])
+		}
+		text = after[1:]
+	}
+}
+
+// escapes interprets backslash sequences, as $'...' and "echo -e" do.
+func escapes(text string) string {
+	if out, _, err := expand.Format(&expand.Config{}, text, nil); err == nil {
+		return out
+	}
+	return text
+}
+
+// substitute returns the output of statements that run in a subshell.
+func (c *call) substitute(stmts []*syntax.Stmt) value {
+	if len(stmts) == 1 && stmts[0].Cmd == nil && len(stmts[0].Redirs) == 1 && stmts[0].Redirs[0].Op == syntax.RdrIn {
+		return c.load(c.word(stmts[0].Redirs[0].Word))
+	}
+	f, s := c.frame, c.state
+	f.captured, s.printed = true, nil
+	return outputOf(c.list(f, stmts, s))
+}
+
+// processFile returns the name of the pipe that <(...) or >(...) stands for.
+func (c *call) processFile(part *syntax.ProcSubst) value {
+	name := pipePrefix + strconv.Itoa(len(c.disk.files))
+	if part.Op == syntax.CmdOut {
+		c.disk.put(name, file{reader: part.Stmts})
+		c.feed(part.Stmts, unknown(c.input().origin))
+	} else {
+		out := c.substitute(part.Stmts)
+		name = pipePrefix + strconv.Itoa(len(c.disk.files))
+		c.disk.put(name, file{data: out})
+	}
+	return literal(name)
+}
+
+func (c *call) feed(stmts []*syntax.Stmt, data value) {
+	f := c.frame
+	f.stdin, f.captured = &data, false
+	c.list(f, stmts, c.state)
+}
+
+// arithmetic runs the substitutions in an expression, and forgets what it assigns.
+func (c *call) arithmetic(node syntax.Node) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		var target syntax.ArithmExpr
+		switch node := node.(type) {
+		case *syntax.Word:
+			c.word(node)
+			return false
+		case *syntax.UnaryArithm:
+			target = node.X
+		case *syntax.BinaryArithm:
+			if op := node.Op.String(); strings.HasSuffix(op, "=") && !among(op, "==|!=|<=|>=") {
+				target = node.X
+			}
+		}
+		if word, ok := target.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
+			c.state = c.set(word.Lit(), literal(someName))
+		}
+		return true
+	})
+}
