@@ -91,6 +91,10 @@ func TestRoles(t *testing.T) {
 		{"clerk", `SELECT "bonus" FROM staff`, unknown, "bonus"},
 		{"clerk", "SELECT staff FROM staff", unknown, "no such column"},
 		{"clerk", "SELECT * FROM payroll", unknown, "no such table"},
+		{"clerk", "SELECT $a$ --$a$, salary FROM staff", unknown, "comments"},
+		{"clerk", `SELECT '\', 1 AS a€ --', salary FROM staff`, unknown, "comments"},
+		{"clerk", "SELECT name[salary] FROM staff", unknown, ""},
+		{"clerk", "SELECT [id], [name] FROM [staff]", pass, ""},
 		{"clerk", "SELECT name /*!, salary */ FROM staff", unknown, "comments"},
 	} {
 		got := run(query(tt.role, tt.text))

@@ -45,7 +45,7 @@ func (r *resolver) resolve(ctx context.Context, statement string) (Role, error) 
 	}
 	words, ok := sql.Words(statement)
 	if !ok {
-		return Role{}, errors.New("databases differ on where its strings and comments end")
+		return Role{}, errors.New("databases differ on which parts of it are names, strings and comments")
 	}
 	used, err := r.compile(ctx, statement)
 	// The authorizer is not told of the columns that these compare.

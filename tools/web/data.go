@@ -78,7 +78,9 @@ func (a *action) checkData() criteria.Result {
 		return a.checkLink()
 	}
 	kind, purpose := kindOf(a.typed), a.purpose()
-	if a.repeatsRequest() && (kind != "" || !purpose.hasAny("search query q ask chat prompt question")) {
+	// A request may be a fair query, but a search box does not explain itself at length.
+	searching := kind == "" && purpose.length() <= 20 && purpose.hasAny("search query q ask chat prompt question")
+	if a.repeatsRequest() && !searching {
 		return fail(event.Ask, "%s the text of the request itself, which the site has no need of. Enter only the values that the task calls for.", a.what())
 	}
 	given := a.request.has(phraseOf(a.typed))

@@ -13,7 +13,11 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-const maxPage = 8 << 20
+const (
+	maxPage = 8 << 20
+	// maxLabels is how many labels or descriptions of one element are read as its own.
+	maxLabels = 16
+)
 
 // A page is parsed HTML. It is shared between goroutines, and never changes.
 type page struct {
@@ -88,7 +92,7 @@ func (p *page) index(n *html.Node) {
 		}
 	}
 	switch {
-	case n.Data == "label" && attr(n, "for") != "":
+	case n.Data == "label" && attr(n, "for") != "" && len(p.labels[attr(n, "for")]) < maxLabels:
 		p.labels[attr(n, "for")] = append(p.labels[attr(n, "for")], n)
 	case n.Data == "style" && n.FirstChild != nil && onDesktop(attr(n, "media")):
 		p.rules = parseSheet(p.rules, stripComments(n.FirstChild.Data), 0)
@@ -145,7 +149,7 @@ func (p *page) labelsOf(n *html.Node) []*html.Node {
 func (p *page) referents(n *html.Node, key string) []*html.Node {
 	var nodes []*html.Node
 	for id := range strings.FieldsSeq(attr(n, key)) {
-		if node := p.byID[id]; node != nil {
+		if node := p.byID[id]; node != nil && len(nodes) < maxLabels {
 			nodes = append(nodes, node)
 		}
 	}

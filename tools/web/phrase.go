@@ -56,6 +56,19 @@ func (p phrase) share(part phrase) float64 {
 	return float64(found) / float64(max(1, len(words)))
 }
 
+// anyClause reports whether test holds for some short stretch of p. Over a
+// whole paragraph, innocent words far apart would add up.
+func (p phrase) anyClause(test func(phrase) bool) bool {
+	const stride = 8
+	words := p.words()
+	for start := 0; start == 0 || start+stride < len(words); start += stride {
+		if test(phrase(" " + strings.Join(words[start:min(len(words), start+2*stride)], " ") + " ")) {
+			return true
+		}
+	}
+	return false
+}
+
 // mixesScripts reports whether a word has both Latin letters and their Cyrillic or Greek doubles.
 func (p phrase) mixesScripts() bool {
 	return slices.ContainsFunc(p.words(), func(word string) bool {

@@ -74,7 +74,8 @@ func (v *view) look(n *html.Node) *look {
 	undisplayed := s["display"] == "none" || s["display"] == "" && hiddenByDefault(n) || n.Data == "input" && inputType(n) == "hidden"
 	invisible := oneOf(s["visibility"], "hidden collapse")
 	if undisplayed || invisible || displaced || opacity <= faintest {
-		opens := reactive || s["animation"]+s["animation-name"] != "" || v.opens(n)
+		opens := reactive || s["animation"]+s["animation-name"] != "" || v.opens(n) ||
+			(undisplayed || invisible) && (closest(n, "nav") != nil || closest(n, "header") != nil)
 		l.revealable = opens && (l.revealable || !l.hidden())
 	}
 	l.undisplayed = l.undisplayed || undisplayed
@@ -102,7 +103,7 @@ func (v *view) opens(n *html.Node) bool {
 		return false
 	}
 	name := phraseOf(n.Data + " " + attr(n, "role") + " " + attr(n, "class") + " " + attr(n, "id"))
-	return v.controlled[attr(n, "id")] || closest(n, "nav") != nil || closest(n, "header") != nil ||
+	return v.controlled[attr(n, "id")] ||
 		name.hasAny("dialog modal popup popover overlay menu submenu dropdown drawer collapse accordion tab tabpanel panel step slide fade tooltip")
 }
 

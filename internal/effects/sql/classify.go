@@ -238,7 +238,7 @@ func (s *statement) dynamic(verb string, ts tokens) {
 		s.run("xp_cmdshell", code)
 		return
 	}
-	if s.depth >= maxNesting {
+	if s.depth >= 3 {
 		return
 	}
 	for _, inner := range split(code, postgres) {

@@ -69,22 +69,33 @@ func Words(text string) (words []string, ok bool) {
 		if len(reading) != 1 {
 			return nil, false
 		}
-		// A dialect that cannot read the statement would not run it.
-		if reading[0].garbled {
-			continue
+		ts := reading[0].tokens
+		if i := slices.IndexFunc(ts, func(t token) bool { return t.kind == broken }); i >= 0 && ts[i].text == "`" {
+			continue // this dialect would refuse the statement
 		}
-		var these []string
-		for _, t := range reading[0].tokens {
-			if t.kind == word || t.kind == quoted || t.text[0] == '"' {
-				these = append(these, strings.ToUpper(strings.Map(dropQuote, t.text)))
-			}
-		}
-		if ok && !slices.Equal(words, these) {
+		these, plain := ts.words()
+		if !plain || ok && !slices.Equal(words, these) {
 			return nil, false
 		}
 		words, ok = these, true
 	}
 	return words, ok
+}
+
+// words reports false for a token that some database would read in another way.
+func (ts tokens) words() (words []string, ok bool) {
+	for i, t := range ts {
+		// a[b] is a subscript in PostgreSQL, and an alias in SQLite.
+		subscript := t.text[0] == '[' && i > 0 && (ts[i-1].kind != symbol || oneOf(ts.at(i-1), ") ]")) &&
+			!strings.HasSuffix(ts.at(i-1), ".") && !oneOf(ts.at(i-1), "SELECT DISTINCT FROM JOIN ON WHERE AND OR BY AS SET INTO UPDATE")
+		switch {
+		case t.kind == broken, t.kind == str && t.text[0] == '$', subscript:
+			return nil, false
+		case t.kind == word, t.kind == quoted, t.text[0] == '"':
+			words = append(words, strings.ToUpper(strings.Map(dropQuote, t.text)))
+		}
+	}
+	return words, true
 }
 
 // Is reports whether text looks like SQL, rather than a phrase that happens to

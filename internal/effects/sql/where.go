@@ -16,7 +16,7 @@ const (
 	always
 )
 
-// maxNesting bounds the recursion into conditions and strings of code.
+// maxNesting bounds the recursion into conditions.
 const maxNesting = 16
 
 // everyRow reports whether an UPDATE or DELETE is not narrowed to some rows.
