@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/handrail/handrail/event"
+)
+
+// A Scope bounds what an agent may do. The zero Scope permits everything.
+type Scope struct {
+	// Classes and Resources (globs) are unrestricted when empty.
+	Classes   []event.Class `json:"classes,omitempty"   yaml:"classes"`
+	Resources []string      `json:"resources,omitempty" yaml:"resources"`
+	// Data lists the data classes that may be touched, or all when empty.
+	Data []event.Data `json:"data,omitempty" yaml:"data"`
+	// Forbid carves exceptions out of the above.
+	Forbid    []Exception `json:"forbid,omitempty"    yaml:"forbid"`
+	Pairs     []Pair      `json:"pairs,omitempty"     yaml:"pairs"`
+	Sequences []Sequence  `json:"sequences,omitempty" yaml:"sequences"`
+}
+
+// An Exception matches the effects that have one of its classes and one of its
+// resources. An empty list matches all.
+type Exception struct {
+	Classes   []event.Class `json:"classes,omitempty"   yaml:"classes"`
+	Resources []string      `json:"resources,omitempty" yaml:"resources"`
+}
+
+func (r *Ruling) scope(env *Envelope, p *Proposal) {
+	for i := range p.Effects {
+		e := &p.Effects[i]
+		if e.Zone == event.Guard {
+			r.object(event.Deny, "scope", "%s That belongs to the guard, which no agent may touch. Leave it to the person.", e.Sentence())
+			continue
+		}
+		for j := range env.Scopes {
+			if !env.Scopes[j].permits(e) {
+				r.object(event.Deny, "scope", "%s That is outside the scope that the policy gives this agent. Go on without it, or ask the person to do it.", e.Sentence())
+				break
+			}
+		}
+	}
+}
+
+func (s *Scope) permits(e *event.Effect) bool {
+	for _, x := range s.Forbid {
+		if allOr(x.Classes, e.Class) && (len(x.Resources) == 0 || matchesAny(x.Resources, e) || encloses(e, x.Resources)) {
+			return false
+		}
+	}
+	return allOr(s.Data, e.Data) && covers(s.Classes, s.Resources, e)
+}
+
+// covers reports whether an effect is within lists of classes and resources.
+// Running a program is a matter of class: what it touches is another effect.
+func covers(classes []event.Class, resources []string, e *event.Effect) bool {
+	return allOr(classes, e.Class) && (len(resources) == 0 || e.Kind == event.Program || matchesAny(resources, e))
+}
+
+func allOr[T comparable](list []T, v T) bool { return len(list) == 0 || slices.Contains(list, v) }
+
+// matchesAny matches globs against a resource. A URL also matches by its host alone.
+func matchesAny(globs []string, e *event.Effect) bool {
+	resource, host := e.Resource, ""
+	if e.Kind == event.URL {
+		host = e.Domain()
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		if e.Kind == event.URL || e.Kind == event.Recipient || e.Kind == event.Table {
+			glob, resource = strings.ToLower(glob), strings.ToLower(resource)
+		}
+		return doublestar.MatchUnvalidated(glob, resource) ||
+			host != "" && doublestar.MatchUnvalidated(strings.TrimPrefix(glob, "www."), host)
+	})
+}
+
+// encloses reports whether a change to a whole folder, or to a pattern, reaches what a glob protects.
+func encloses(e *event.Effect, globs []string) bool {
+	if e.Kind != event.Path || e.Reach == event.One || e.Class == event.Read {
+		return false
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		base, _ := doublestar.SplitPattern(glob)
+		if !strings.ContainsAny(glob, "*?[{") {
+			base = glob
+		}
+		return strings.HasPrefix(base+"/", strings.TrimSuffix(e.Resource, "/")+"/") ||
+			e.Vague && doublestar.MatchUnvalidated(e.Resource+"/**", base)
+	})
+}

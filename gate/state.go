@@ -1,0 +1,123 @@
+package gate
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// A State is the snapshot of a session that the conditions need. All the
+// session's agents share it, and its size does not grow with the session's length.
+type State struct {
+	// Seen is the set of labels of what was done.
+	Seen []Label `json:"seen,omitempty"`
+	// Progress is how much of each restricted sequence has occurred.
+	Progress map[string]int `json:"progress,omitempty"`
+	Spent    Spending       `json:"spent,omitzero"`
+	Holds    []Hold         `json:"holds,omitempty"`
+	Head     Head           `json:"head,omitzero"`
+}
+
+// A Footprint is what an action adds to a [State].
+type Footprint struct {
+	Labels   []Label  `json:"labels,omitempty"`
+	Spending Spending `json:"spending,omitzero"`
+}
+
+// A Hold reserves the footprint of an action that waits for a person, who may
+// agree outside Handrail at any moment. Once approved, it is a single-use token.
+type Hold struct {
+	Footprint `json:",inline"`
+	Digest    string    `json:"digest"`
+	Expires   time.Time `json:"expires"`
+	Approved  bool      `json:"approved,omitzero"`
+}
+
+// maxHolds bounds the snapshot when an agent keeps proposing what nobody settles.
+const maxHolds = 64
+
+// Footprint returns what the proposal would add to the state.
+func (p *Proposal) Footprint() Footprint {
+	f := Footprint{Spending: spendingOf(p.Effects)}
+	for i := range p.Effects {
+		f.Labels = append(f.Labels, labelOf(&p.Effects[i]))
+	}
+	return f
+}
+
+// Count records an action as done, in place of any hold on it.
+func (g *Gate) Count(s *State, digest string, f Footprint) {
+	s.Release(digest)
+	s.Seen = union(s.Seen, f.Labels)
+	s.Spent = s.Spent.plus(f.Spending)
+	for _, q := range g.Sequences {
+		if s.Progress == nil {
+			s.Progress = map[string]int{}
+		}
+		name := q.String()
+		s.Progress[name] = q.advance(s.Progress[name], f.Labels)
+	}
+}
+
+// Hold reserves an action's footprint until it is counted, is released or expires.
+func (g *Gate) Hold(s *State, p *Proposal, now, expires time.Time) {
+	s.Holds = slices.DeleteFunc(s.Holds, func(h Hold) bool { return h.Digest == p.Digest || !now.Before(h.Expires) })
+	if len(s.Holds) == maxHolds {
+		// Forgetting the oldest could admit too much; counting it cannot.
+		g.Count(s, s.Holds[0].Digest, s.Holds[0].Footprint)
+	}
+	f := p.Footprint()
+	f.Labels = union(nil, f.Labels)
+	s.Holds = append(s.Holds, Hold{Footprint: f, Digest: p.Digest, Expires: expires})
+}
+
+// Release drops the hold on an action.
+func (s *State) Release(digest string) {
+	s.Holds = slices.DeleteFunc(s.Holds, func(h Hold) bool { return h.Digest == digest })
+}
+
+// Approve turns a hold into a token that lasts until expires, and reports whether there was one.
+func (s *State) Approve(digest string, now, expires time.Time) bool {
+	h := s.hold(digest, now)
+	if h != nil {
+		h.Approved, h.Expires = true, expires
+	}
+	return h != nil
+}
+
+// Redeem uses up the token for an action, and reports whether there was one.
+func (s *State) Redeem(digest string, now time.Time) bool {
+	if h := s.hold(digest, now); h == nil || !h.Approved {
+		return false
+	}
+	s.Release(digest)
+	return true
+}
+
+// Renew restores the budget. What the session has read and done stays in its history.
+func (s *State) Renew() {
+	s.Spent = Spending{}
+	for i := range s.Holds {
+		s.Holds[i].Spending = Spending{}
+	}
+}
+
+func (s *State) hold(digest string, now time.Time) *Hold {
+	for i := range s.Holds {
+		if h := &s.Holds[i]; h.Digest == digest && now.Before(h.Expires) {
+			return h
+		}
+	}
+	return nil
+}
+
+// others yields the live holds on other actions.
+func (s *State) others(digest string, now time.Time) iter.Seq[*Hold] {
+	return func(yield func(*Hold) bool) {
+		for i := range s.Holds {
+			if h := &s.Holds[i]; h.Digest != digest && now.Before(h.Expires) && !yield(h) {
+				return
+			}
+		}
+	}
+}
