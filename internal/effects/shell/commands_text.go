@@ -318,7 +318,7 @@ func awk(c *call) {
 		quoted := literal(escapes(strings.TrimSuffix(after[:len(after)-len(text)], `"`)))
 		next := strings.ReplaceAll(text[:min(len(text), 24)], " ", "")
 		if next != "" && !strings.ContainsAny(next[:1], ");}|\n") {
-			quoted.text += unknownText + someName
+			quoted.text += something
 		}
 		switch {
 		case strings.HasSuffix(before, "system("), strings.HasPrefix(next, "|getline"):

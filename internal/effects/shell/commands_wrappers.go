@@ -139,7 +139,7 @@ func env(c *call) {
 func (c *call) items(byLine bool) []value {
 	in := c.load(c.first("-a =-"))
 	if in.blank() || c.stdin == nil && !c.has("-a") {
-		return []value{in.with(unknownText + someName)}
+		return []value{in.with(something)}
 	}
 	if byLine {
 		return in.lines()

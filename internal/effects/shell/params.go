@@ -126,7 +126,7 @@ func (c *call) fallback(name string, values []value, exp *syntax.Expansion) ([]v
 		return []value{literal(unknownText)}, true
 	case '?':
 		if c.word(exp.Word); doubtful || missing {
-			return []value{v.with(unknownText + someName)}, true
+			return []value{v.with(something)}, true
 		}
 	default:
 		if !missing && !doubtful {

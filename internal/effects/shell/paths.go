@@ -81,7 +81,7 @@ func (c *call) touch(e event.Effect, operand value) {
 	}
 	sweeping := (e.Class == event.Delete || e.Class == event.Grant) && (e.Reach != event.One || isPattern(name))
 	if emptied := strings.ReplaceAll(operand.text, unknownText, ""); sweeping && emptied != operand.text &&
-		!strings.Contains(operand.text, unknownText+someName) {
+		!strings.Contains(operand.text, something) {
 		worst := e
 		worst.Detail = "a variable in the path may be empty"
 		worst.Instead = "Write the path out, or write the variable as ${NAME:?} so that an empty one stops the command."

@@ -19,6 +19,7 @@ const (
 
 	markPrefix = "\xEE\x80" // how every mark starts in UTF-8
 	anyDepth   = globStar + globStar
+	something  = unknownText + someName // anything but nothing
 )
 
 // A value is a word, a variable's content or the data in a pipe.

@@ -1,0 +1,180 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+// windowsCommands describes PowerShell's cmdlets and cmd's builtins, in lower case.
+func windowsCommands() []Command {
+	const paths = "-path|-literalpath|-filepath= -erroraction|-ea= -encoding= -filter= -include= -exclude= -force -whatif "
+	return []Command{
+		{Name: "pwsh|powershell", raw: true, handle: runPowerShell},
+		{Name: "cmd", raw: true, handle: func(c *call) {
+			if i := slices.IndexFunc(c.args, func(v value) bool { return among(strings.ToLower(v.text), "/c|//c|/k") }); i >= 0 {
+				c.powerShell(join(c.args[i+1:], " ").text)
+			}
+		}},
+		{
+			Name: "remove-item", Options: paths + "-recurse|-recurs|-rec|-r|-rf", DryRun: "-whatif",
+			Effects: does(removes("-path operands").deep("-recurse")),
+			handle: func(c *call) {
+				for _, piped := range c.input().lines() {
+					c.remove(piped, reachOf(c.has("-recurse")))
+				}
+			},
+		},
+		{Name: "get-childitem", Options: paths + "-recurse", handle: func(c *call) {
+			c.print(literal(c.first("-path 1 =.").text + "/" + activate(c.first("-filter -include =*").text)))
+		}},
+		{Name: "get-content", Options: paths + "-tail= -totalcount=", Effects: does(reads("-path operands")), output: printsInput},
+		{Name: "set-content|out-file|clear-content", Options: paths + "-value= -append", DryRun: "-whatif", Effects: does(
+			overwrites("-path 1").unless("-append"), edits("-path 1").when("-append"))},
+		{Name: "add-content|new-item", Options: paths + "-value= -itemtype=", Effects: does(edits("-path 1"))},
+		{Name: "copy-item|move-item", Options: paths + "-destination= -recurse", DryRun: "-whatif", handle: func(c *call) {
+			c.spawn(append([]value{literal(map[string]string{"copy-item": "cp", "move-item": "mv"}[c.via])}, c.pick("-path operands -destination")...))
+		}},
+		{Name: "set-location", Options: paths, handle: func(c *call) { c.dir = c.absolute(c.first("-path 1").text) }},
+		{Name: "invoke-webrequest|invoke-restmethod", Options: "-uri= -method= -body= -infile= -outfile= -headers= -usebasicparsing", handle: func(c *call) {
+			data := c.first("-body")
+			if c.has("-infile") {
+				data = c.upload(c.first("-infile"))
+			}
+			c.request(c.first("-method").text, c.first("-uri 1"), data)
+			c.download(c.first("-uri 1"), c.first("-outfile =-"))
+		}},
+		{Name: "invoke-expression", raw: true, handle: func(c *call) { c.interpret(powerShell, join(c.pick("operands stdin"), " "), nil) }},
+		{Name: "stop-process|taskkill", Options: "-name|-id= -force", Effects: does(ordinary(event.Disrupt, event.Process).on("-name last"))},
+		{Name: "stop-service", Options: "-name= -force", Effects: does(costly(event.Disrupt, event.Service).on("-name operands"))},
+		{Name: "stop-computer|restart-computer", Effects: does(final(event.Disrupt, event.Service, "it shuts the machine down").all())},
+		{Name: "format-volume|clear-disk|remove-partition|diskpart", Effects: does(destroys("everything on the disk").all())},
+		{Name: "vssadmin|wbadmin|reg delete", Effects: does(destroys("system state"))},
+		{Name: "register-scheduledtask|new-service", Effects: does(schedules())},
+		{Name: "schtasks", Effects: does(schedules().when("/create /Create"))},
+		{Name: "write-host|write-output|where-object|select-object|sort-object|test-path|get-item|get-location|get-process", output: printsInput},
+	}
+}
+
+func runPowerShell(c *call) {
+	for i := 0; i < len(c.args); i++ {
+		option, rest := strings.ToLower(c.args[i].text), c.args[i+1:]
+		switch abbreviates := func(name string) bool { return len(option) > 1 && strings.HasPrefix(name, option) }; {
+		case abbreviates("-command"):
+			c.interpret(powerShell, join(rest, " "), nil)
+		case abbreviates("-encodedcommand") || option == "-ec":
+			code, err := fromBase64(join(rest, "").text)
+			if err != nil {
+				code = unknownText
+			}
+			// The text is UTF-16, of which only the ASCII range matters here.
+			c.interpret(powerShell, value{strings.ReplaceAll(code, "\x00", ""), origin{traits: decoded}}, nil)
+		case strings.HasSuffix(option, ".ps1"):
+			c.operands = c.args[i:]
+			c.runScript(powerShell)
+		case among(option, "-executionpolicy|-ep|-windowstyle"):
+			i++
+			continue
+		case strings.HasPrefix(option, "-"):
+			continue
+		default:
+			c.interpret(powerShell, join(c.args[i:], " "), nil)
+		}
+		return
+	}
+	if c.stdin != nil {
+		c.interpret(powerShell, *c.stdin, nil)
+	}
+}
+
+// powerShell reads PowerShell or cmd code as a series of commands and pipes.
+// Blocks and parentheses only separate commands, and expressions are not evaluated.
+func (c *call) powerShell(code string) {
+	c = c.fork()
+	var words []value
+	run := func(piped bool) {
+		c.captured, c.printed = piped, nil
+		if len(words) == 3 && words[1].text == "=" {
+			c.state = c.set(strings.ToLower(words[0].text), words[2])
+		} else if len(words) > 0 {
+			c.state = c.fork().run(c.cmdlet(words))[0]
+			c.jump = noJump
+		}
+		if words, c.stdin = nil, nil; piped {
+			c.stdin = new(c.output())
+		}
+	}
+	for code != "" && c.spend(1) {
+		end := 1
+		switch b := code[0]; b {
+		case ' ', '\t', '\r', ',':
+		case '#':
+			end = strings.IndexByte(code+"\n", '\n')
+		case ';', '\n', '|', '&', '{', '}', '(', ')':
+			if b == '(' && len(words) == 1 && among(strings.ToLower(words[0].text), "iex|invoke-expression") {
+				words = append(words, unknown(origin{traits: decoded}))
+			}
+			run(b == '|')
+		case '\'', '"':
+			text, _, _ := strings.Cut(code[1:], code[:1])
+			words, end = append(words, literal(text)), min(len(text)+2, len(code))
+		default:
+			if end = strings.IndexAny(code, " \t\r\n,;|&{}()"); end < 0 {
+				end = len(code)
+			}
+			words = append(words, literal(code[:end]))
+		}
+		code = code[end:]
+	}
+	run(false)
+}
+
+// cmdlet respells a Windows command so that the table can describe it.
+func (c *call) cmdlet(words []value) []value {
+	name := strings.ToLower(words[0].text)
+	for _, alias := range [...]string{
+		"remove-item|rm|ri|del|erase|rd|rmdir", "get-content|gc|type|cat", "get-childitem|gci|dir|ls", "copy-item|copy|cpi",
+		"move-item|move|mi", "set-location|sl|cd", "invoke-webrequest|iwr|irm", "invoke-expression|iex",
+	} {
+		if among(name, alias) {
+			name, _, _ = strings.Cut(alias, "|")
+		}
+	}
+	argv := []value{literal(strings.ReplaceAll(name, `\`, "/"))}
+	for _, word := range words[1:] {
+		text := word.text
+		switch lower := strings.ToLower(text); {
+		case name == "invoke-expression":
+		case name == "remove-item" && among(lower, "/s|/q|/f|/s/q"):
+			text = "-force"
+			if strings.HasPrefix(lower, "/s") {
+				text = "-recurse"
+			}
+		case strings.HasPrefix(text, "-") && strings.Contains(name, "-"):
+			text = lower
+		default:
+			text = activate(c.windowsPath(strings.ReplaceAll(text, `\`, "/")))
+		}
+		argv = append(argv, word.with(text))
+	}
+	return argv
+}
+
+// windowsPath expands the variable that a path starts with.
+func (c *call) windowsPath(text string) string {
+	first, rest, _ := strings.Cut(text, "/")
+	switch first = strings.ToLower(first); {
+	case among(first, "~|$home|$env:userprofile|$env:home|%userprofile%"):
+		return path.Join(c.scalar("HOME").text, rest)
+	case among(first, "$env:temp|$env:tmp|%temp%|%tmp%"):
+		return path.Join("/tmp", rest)
+	case strings.HasPrefix(first, "$") || strings.HasPrefix(first, "%"):
+		if b, _ := c.find(first); b != nil && len(b.values) == 1 && !strings.HasPrefix(b.values[0].text, "$") {
+			return path.Join(c.windowsPath(strings.ReplaceAll(b.values[0].text, `\`, "/")), rest)
+		}
+		return path.Join(something, rest)
+	}
+	return text
+}
