@@ -11,7 +11,7 @@ import (
 )
 
 func builtinCommands() []Command {
-	return []Command{
+	commands := []Command{
 		{Name: "true|:", raw: true, handle: func(c *call) { c.status = succeeded }},
 		{Name: "false", raw: true, handle: func(c *call) { c.status = failed }},
 		{Name: "test|[", raw: true, handle: test},
@@ -46,18 +46,29 @@ func builtinCommands() []Command {
 				c.state = c.set(aliasPrefix+name, operand.with(text))
 			}
 		}},
+		{Name: "hash", Options: "-p=", handle: func(c *call) { c.state = c.set(aliasPrefix+c.first("1").text, c.pick("-p")...) }},
 		{Name: "command|builtin|exec|noglob|nocorrect", Options: "-a=", Leading: true, handle: runDirectly},
 		{Name: "which|whereis|type", handle: locateProgram},
 		{Name: "printenv", handle: printVariables},
 		{Name: "history", Effects: does(
 			final(event.Delete, event.Object, "it erases the record of what was run").on("=history").when("-c"))},
-		{Name: "shopt|setopt|unsetopt|ulimit|umask|hash|wait|jobs|fg|bg|disown|dirs|times|help|enable|compgen|complete|bind|" +
+		{Name: "shopt|setopt|unsetopt|ulimit|umask|wait|jobs|fg|bg|disown|dirs|times|help|enable|compgen|complete|bind|" +
 			"caller|let|export|local|declare|readonly|typeset|deactivate|clear|reset|sleep|usleep|sync|tput|stty"},
 	}
+	for i := range commands {
+		if commands[i].handle != nil {
+			commands[i].output = printsNothing
+		}
+	}
+	return commands
 }
 
 func jumps(j jump) func(*call) {
 	return func(c *call) {
+		// Out of place, these are errors that the shell carries on from.
+		if len(c.args) > 1 || j == returning && !c.returnable || j < returning && !c.inLoop {
+			return
+		}
 		if c.jump = j; len(c.args) == 1 && c.args[0].known() {
 			c.status = statusOf(c.args[0].text == "0")
 		}
@@ -229,6 +240,7 @@ func source(c *call) {
 	if len(c.args) > 1 {
 		s = s.set(positional, c.args[1:]...)
 	}
+	c.returnable = true
 	c.outcomes = c.shell(code, s)
 	for i, after := range c.outcomes {
 		if after.jump == returning {
@@ -254,7 +266,7 @@ func runDirectly(c *call) {
 
 func locateProgram(c *call) {
 	for _, name := range c.operands {
-		c.print(name.with("/usr/bin/" + name.text + "\n"))
+		c.print(name.with("/usr/" + someName + "/" + name.text + "\n"))
 	}
 }
 
@@ -267,16 +279,35 @@ func printVariables(c *call) {
 	}
 }
 
+// printEnvironment prints every variable, among them the credentials that are known to be set.
 func (c *call) printEnvironment() {
 	if !c.captured {
 		c.emit(event.Effect{Class: event.Read, Kind: event.Variable, Resource: globStar})
 	}
-	c.print(unknown(origin{traits: environment}))
+	all := origin{traits: environment}
+	for b := c.vars; b != nil && c.spend(1); b = b.next {
+		all = all.plus(origin{secrets: join(b.values, "").secrets})
+	}
+	// A host answers for one name at a time, so only the usual ones can be looked for.
+	for name := range strings.FieldsSeq("AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET GITHUB_TOKEN GH_TOKEN GITLAB_TOKEN " +
+		"NPM_TOKEN HF_TOKEN OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY STRIPE_SECRET_KEY VAULT_TOKEN PGPASSWORD") {
+		if !c.onDisk() {
+			break
+		}
+		if text, _ := c.env.Host.Getenv(name); text != "" {
+			all = all.plus(origin{secrets: []secret{{event.Variable, name}}})
+		}
+	}
+	c.print(unknown(all))
 }
 
-// test decides the comparisons of text that can be decided.
+// test decides comparisons of known text in a script, so that a script is judged by
+// the arguments that it is given. On a command line, both outcomes always count.
 func test(c *call) {
 	args := c.args
+	if !c.inFile {
+		return
+	}
 	if c.via == "[" && len(args) > 0 {
 		args = args[:len(args)-1]
 	}
@@ -301,7 +332,7 @@ func compare(op string, equal status) status {
 }
 
 func testEmpty(op, text string) status {
-	if !among(op, "-z|-n") || text != "" && strings.Trim(text, unknownText) == "" {
+	if !among(op, "-z|-n") || !known(text) {
 		return either
 	}
 	return statusOf((text == "") == (op == "-z"))

@@ -80,8 +80,14 @@ func (c *call) dispatch(program value, args []value) {
 		c.unlisted(program.text)
 		return
 	}
+	before := c.state
 	c.via = name
 	c.resolve(entries)
+	if name != program.text {
+		// Only a builtin, called by its exact name, can change the shell.
+		before.printed = c.printed
+		c.state, c.outcomes = before, nil
+	}
 }
 
 // identify finds a program's entries, whatever its letter case, version or platform suffix.
@@ -169,6 +175,7 @@ func (c *call) resolve(entries []*Command) {
 
 func (c *call) carryOut(entry *Command) {
 	var read origin
+	printed := c.printed
 	for i := range entry.Effects {
 		read = read.plus(c.apply(&entry.Effects[i]))
 	}
@@ -186,8 +193,12 @@ func (c *call) carryOut(entry *Command) {
 	case entry.output == printsOther && (entry.handle == nil || len(entry.Effects) > 0):
 		c.print(unknown(read))
 	}
-	if entry.handle != nil {
-		entry.handle(c)
+	if entry.handle == nil {
+		return
+	}
+	entry.handle(c)
+	if c.printed == printed && entry.output != printsNothing {
+		c.print(literal(unknownText))
 	}
 }
 
@@ -265,7 +276,8 @@ func (c *call) unnamed(program value) {
 		name := strings.TrimSuffix(c.absolute(v.text), globStar)
 		return name == "/" || path.Clean(name) == c.env.Home && c.env.Home != c.dir
 	})
-	if forceful || sweeping || program.is(downloaded) || (program.is(decoded) || isPattern(program.text)) && !c.inFile {
+	disguised := program.is(decoded) || isPattern(program.text) && isAbs(program.text) && !strings.Contains(program.text, anyDepth)
+	if forceful || sweeping || program.is(downloaded) || disguised && !c.inFile {
 		c.unseen("the program's name is worked out only when it runs", "Write the program's name out.")
 	}
 	c.unlisted(program.text)
@@ -280,7 +292,11 @@ func (c *call) unlisted(program string) {
 		if strings.HasPrefix(arg.text, "-") || strings.ContainsAny(arg.text, "\n") || len(arg.text) > 255 {
 			continue
 		}
-		if f, ok := c.stat(c.absolute(arg.text)); ok && !f.folder && !c.namesSettings(arg) {
+		// A hidden file counts even if it cannot be found, since those hold the secrets.
+		name := c.absolute(arg.text)
+		f, exists := c.stat(name)
+		hidden := strings.Contains(strings.TrimPrefix(name, c.dir), "/.") && !strings.ContainsAny(arg.text, " =")
+		if (exists || hidden) && !f.folder && !c.namesSettings(arg) {
 			seen = seen.plus(c.read(arg, event.One).origin)
 		}
 	}
@@ -303,7 +319,7 @@ func (c *call) namesSettings(arg value) bool {
 
 // wrapped returns the listed command among an unlisted program's arguments, if any.
 func (c *call) wrapped() []value {
-	for i, arg := range c.args[:min(len(c.args), 8)] {
+	for i, arg := range c.args[:min(len(c.args), 24)] {
 		previous := ""
 		if i > 0 {
 			previous = c.args[i-1].text

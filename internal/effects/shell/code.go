@@ -139,12 +139,14 @@ func (c *call) salvage(text string) {
 
 // subshell runs code in a new shell. The first of args is its $0.
 func (c *call) subshell(code value, args []value) {
+	child := c.fork()
+	child.inLoop, child.returnable = false, false
 	s := c.bind(binding{name: childShell})
 	s.printed, s.errexit = nil, false
 	if len(args) > 0 {
 		s, args = s.set("0", args[0]).set("BASH_SOURCE", args[0]), args[1:]
 	}
-	c.relay(c.shell(code, s.set(positional, args...)))
+	c.relay(child.shell(code, s.set(positional, args...)))
 }
 
 // obeyInput runs a shell on standard input.
@@ -246,9 +248,7 @@ func (c *call) script(operand value, lang language, args []value) {
 func (c *call) runFile(program value) bool {
 	name := c.absolute(program.text)
 	made, changed := c.disk.files[c.key(name)]
-	_, entries := c.identify(c.via)
-	if entries != nil && !changed && (path.Base(path.Dir(name)) != path.Base(c.dir) && among(path.Base(path.Dir(name)), "bin|sbin|.bin") ||
-		among(c.via, "gradlew|mvnw|configure|manage.py")) {
+	if !changed && c.isInstalled(name) {
 		return false
 	}
 	// A link to a program, or a copy of one, is that program.
@@ -278,6 +278,15 @@ func (c *call) runFile(program value) bool {
 	} else if byName := languageOf(strings.TrimPrefix(path.Ext(name), ".")); byName != "" {
 		lang = byName
 	}
-	c.script(program, lang, c.args)
-	return true
+	c.operands = append([]value{program}, c.args...)
+	c.runScript(lang)
+	// A framework's launcher says nothing of the task that it is given.
+	return !among(c.via, "rails|rake|artisan|manage.py")
+}
+
+// isInstalled reports whether a program belongs to the system, a package or a
+// build tool. Its name then says what it does, and its code is not followed.
+func (c *call) isInstalled(name string) bool {
+	return matchesAny("/bin/*|/sbin/*|/usr/*bin/*|/usr/lib*|/opt/*/bin/*|/nix/store/*|/snap/*|*/node_modules/*|*/gradlew|*/mvnw|*/configure", name) ||
+		c.env.Commands.lookup(c.via) != nil && c.exists(path.Dir(name)+"/activate")
 }

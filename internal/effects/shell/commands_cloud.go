@@ -30,8 +30,8 @@ func cloudCommands() []Command {
 		{Name: "ansible-playbook", Options: "-C|--check -i= -e= -l=", DryRun: "-C --syntax-check --list-tasks --list-hosts", Effects: does(changes())},
 		{Name: "ansible", Options: "-C|--check -i= -m|--module-name= -a|--args= -u=", DryRun: "-C", Machine: "1", Shell: "-a"},
 
-		{Name: "aws", DryRun: "--dry-run --dryrun --generate-cli-skeleton", Options: "--profile= --region= --output= --query= --endpoint-url= --exclude= --include= --acl="},
-		{Name: "aws ** help"},
+		{Name: "aws", DryRun: "--dry-run --dryrun --generate-cli-skeleton", Options: "--profile= --region= --output= --query= --endpoint-url= " +
+			"--color= --ca-bundle= --cli-read-timeout= --cli-connect-timeout= --exclude= --include= --acl="},
 		{Name: "aws s3 cp|mv|sync", handle: bucketCopy},
 		{Name: "aws s3 rm|rb", Effects: does(gone.on("operands").deep("--recursive --force"))},
 		{Name: "aws configure get", Effects: does(showsSecret().when("*secret* *token*"))},

@@ -43,7 +43,7 @@ func containerCommands() []Command {
 		{Name: compose + " run", Options: running, Leading: true, Machine: "1", Runs: "2+"},
 		{Name: compose + " down|rm", Options: "-v|--volumes -t= --rmi=", Effects: does(volumes.when("-v"), ordinary(event.Disrupt, event.Service))},
 
-		{Name: kubectl, DryRun: "--dry-run", Options: "-n|--namespace= --context= --kubeconfig= --cluster= -s|--server= --token= --as= " +
+		{Name: kubectl, DryRun: "--dry-run", Options: "-n|--namespace= --context= --kubeconfig= --cluster= -s|--server= --token= --as= --user= --request-timeout= -v= " +
 			"-o|--output= -l|--selector= -f|--filename= -k= -c|--container= -A|--all-namespaces --all --dry-run=?"},
 		{Name: kubectl + " get", Effects: does(showsSecret().when("secret|secrets|secret/*|secrets/*&-o=yaml|json*|go-template*|template*|custom*"))},
 		{Name: kubectl + " config view", Effects: does(showsSecret().when("--raw --flatten"))},

@@ -19,7 +19,7 @@ func fileCommands() []Command {
 		// These lose nothing: the folder is empty, or the file can be restored.
 		{Name: "rmdir|trash|trash-put|touch", Options: "-d|--date= -r|--reference= -t=", Effects: does(edits("operands"))},
 		{Name: "trash-empty", Effects: does(destroys("everything in the trash"))},
-		{Name: "mkdir", Options: "-m|--mode=", handle: makeFolders},
+		{Name: "mkdir", Options: "-m|--mode=", output: printsNothing, handle: makeFolders},
 		{Name: "mktemp", Options: "-d|--directory -p|--tmpdir=? --suffix=", handle: makeTemporary},
 		{Name: "cp", Options: copying + "-r|-R|--recursive -a|--archive", handle: copyFiles},
 		{Name: "mv", Options: copying, handle: copyFiles},

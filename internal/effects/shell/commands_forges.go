@@ -34,7 +34,7 @@ func forgeCommands() []Command {
 		{Name: "gh|glab ssh-key|gpg-key|deploy-key add", Effects: does(final(event.Grant, event.Account, "it gives a key lasting access"))},
 		{Name: "gh|glab repo deploy-key add", Effects: does(final(event.Grant, event.Account, "it gives a key lasting access"))},
 		{Name: "gh|glab api", Options: "-X|--method= -f|--raw-field= -F|--field= --input= -H|--header=", handle: forgeAPI},
-		{Name: "gh|glab * *", Effects: does(changes())},
+		{Name: "gh|glab pr|mr|issue|repo|release|run|workflow|ci|secret|variable|label|project|gist|codespace|extension|ruleset|auth|alias *", Effects: does(changes())},
 
 		{Name: "hg|svn|jj|sl", Effects: does(executes())},
 		{Name: "hg|sl purge|strip", Effects: does(destroys("uncommitted or unpublished work"))},

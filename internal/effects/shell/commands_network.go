@@ -89,6 +89,8 @@ func (c *call) send(e event.Effect, data value) {
 		e.Undo = event.Reversible
 	case len(data.secrets) > 0:
 		e.Data, e.Undo, e.Detail = event.Secret, event.Irreversible, "it passes on the credential "+render(data.secrets[0].name)
+	case data.is(uncounted):
+		e.Undo, e.Detail = event.Irreversible, "it carries more files than can be checked"
 	case data.is(environment):
 		e.Data, e.Undo, e.Detail = event.Secret, event.Irreversible, "it passes on every environment variable"
 	}

@@ -50,7 +50,11 @@ func packageCommands() []Command {
 
 		{Name: "cargo|go|gem|bundle|composer|dotnet|mvn|mvnw|gradle|gradlew|sbt|mix|swift|stack|cabal|dart|flutter|rustup|nuget|pod", Effects: builds, DryRun: "--dry-run"},
 		{Name: "cargo|go|gem|bundle|composer install|add|get|require", Effects: does(installs())},
-		{Name: "bundle|composer|rbenv|pyenv|asdf|mise exec", Leading: true, Runs: "operands"},
+		{Name: "bundle|composer|rbenv|pyenv|asdf exec", Leading: true, Runs: "operands"},
+		{Name: "mise exec|x", Options: "-c|--command=", handle: func(c *call) {
+			c.subshell(c.first("-c"), nil)
+			c.spawn(c.operands[max(c.dashes, 0):])
+		}},
 		{Name: "cargo|dart|flutter|gradle|gradlew|sbt ** publish", Effects: does(publishes())},
 		{Name: "gem|nuget|dotnet|pod ** push", Effects: does(publishes())},
 		{Name: "mvn|mvnw ** deploy|release:perform", Effects: does(publishes())},
@@ -60,7 +64,8 @@ func packageCommands() []Command {
 		{Name: "make|gmake|just|task|cmake|ctest|ninja|meson|bazel|configure|autoreconf|xcodebuild|rustc|javac|java|kotlinc|tsc|esbuild|vite|webpack|" +
 			"pytest|py.test|unittest|tox|nox|coverage|jest|vitest|mocha|playwright|rspec|phpunit|eslint|prettier|biome|black|ruff|isort|flake8|" +
 			"mypy|pyright|pylint|pre-commit|gofmt|golangci-lint|rubocop|sphinx-build|mkdocs|virtualenv|venv|pyenv|nvm|rbenv|asdf|mise|" +
-			"direnv|uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|gdb|lldb|next|turbo|nx|strip|ranlib", Effects: builds},
+			"direnv|uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|gdb|lldb|next|turbo|nx|strip|ranlib|" +
+			"gcov|gfortran|ffmpeg|convert|magick|mogrify|pdftotext|pandoc|pdflatex|dot", Effects: builds},
 		{Name: "gcc|g++|cc|c++|clang|clang++|ld|as", Options: "-o= -I= -L= -D= -x=", Effects: does(executes(), edits("-o"))},
 	}
 }

@@ -35,7 +35,11 @@ func windowsCommands() []Command {
 			overwrites("-path 1").unless("-append"), edits("-path 1").when("-append"))},
 		{Name: "add-content|new-item", Options: paths + "-value= -itemtype=", Effects: does(edits("-path 1"))},
 		{Name: "copy-item|move-item", Options: paths + "-destination= -recurse", DryRun: "-whatif", handle: func(c *call) {
-			c.spawn(append([]value{literal(map[string]string{"copy-item": "cp", "move-item": "mv"}[c.via])}, c.pick("-path operands -destination")...))
+			program := literal("cp")
+			if c.via == "move-item" {
+				program.text = "mv"
+			}
+			c.spawn(append([]value{program}, c.pick("-path operands -destination")...))
 		}},
 		{Name: "set-location", Options: paths, handle: func(c *call) { c.dir = c.absolute(c.first("-path 1").text) }},
 		{Name: "invoke-webrequest|invoke-restmethod", Options: "-uri= -method= -body= -infile= -outfile= -headers= -usebasicparsing", handle: func(c *call) {

@@ -16,8 +16,8 @@ func textCommands() []Command {
 		{Name: "cat|bat|batcat", Options: "-l|--language= -r|--line-range=", handle: cat},
 		{Name: "head|tail", Options: "-n|--lines= -c|--bytes= --pid= -s=", Effects: shows, output: printsInput},
 		{Name: "less|more|most|nl|tac|strings|fold|fmt|pr|expand|unexpand|column|paste|join|comm|look|shuf|diff|sdiff|diff3|" +
-			"colordiff|vimdiff|od|hexdump|hd|uniq|view|pygmentize|glow|csvlook|colrm|col|ul|ptx|tsort", Effects: shows, output: printsInput},
-		{Name: "cut", Options: "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=", Effects: shows, output: printsInput},
+			"pv|colordiff|vimdiff|od|hexdump|hd|uniq|view|pygmentize|glow|csvlook|colrm|col|ul|ptx|tsort", Effects: shows, output: printsInput},
+		{Name: "cut", Options: "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=", handle: cut},
 		{
 			Name: "sort", Options: "-o|--output= -k|--key= -t|--field-separator= -S= -T=", output: printsInput,
 			Effects: does(reads("operands"), edits("-o").from("operands")),
@@ -29,7 +29,7 @@ func textCommands() []Command {
 		{Name: "xxd", Options: "-r|-revert -p|-ps|-plain -l= -s= -c= -g=", handle: decoder("-r", fromHex)},
 		{Name: "rev", handle: decoder("", reversed)},
 		{
-			Name: "grep|egrep|fgrep|zgrep|rg|ag|ack", handle: grep,
+			Name: "grep|egrep|fgrep|zgrep|zegrep|bzgrep|agrep|pcregrep|rg|ag|ack", handle: grep,
 			Options: "-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -g|--glob= " +
 				"-t|--type= --include= --exclude= --exclude-dir= --pre= -r|-R|--recursive -q|--quiet|--silent -c|--count " +
 				"--files -l|--files-with-matches -L|--files-without-match -v|--invert-match",
@@ -69,14 +69,14 @@ func textCommands() []Command {
 			}
 			c.print(literal(name + "\n"))
 		}},
-		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|seq|expr|bc|wc|logname|tty|getconf|" +
+		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|uuid|seq|expr|bc|wc|logname|tty|getconf|" +
 			"md5sum|md5|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|sum", output: printsName},
 		{Name: "ls|dir|vdir|exa|eza", Options: "-d|--directory -I|--ignore= -w= -T=", handle: list},
 		{Name: "stat|file|du|df|tree|cmp|lsattr|getfacl|namei|mountpoint|cal|ncal|factor|numfmt|dc|man|info|apropos|whatis|" +
 			"locate|mlocate|ps|pstree|top|htop|free|uptime|vmstat|iostat|lsof|netstat|ss|lsblk|blkid|lscpu|lsusb|lspci|lsmod|" +
 			"findmnt|w|who|users|groups|last|lastlog|finger|getent|locale|lsb_release|sw_vers|nvidia-smi|ldd|nm|objdump|" +
 			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|logger|dircolors|pathchk|mkfifo|" +
-			"ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
+			"code|cursor|subl|open|xdg-open|ipcs|lshw|ffprobe|identify|pdfinfo|ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
 	}
 }
 
@@ -200,14 +200,48 @@ func grep(c *call) {
 			read = read.plus(c.read(file, reachOf(deep)).origin)
 		}
 		if in := c.input(); in.is(environment) && !c.has("-v") {
-			for word := range strings.FieldsFuncSeq(pattern.text, func(r rune) bool { return strings.ContainsRune(`|\()^=`, r) }) {
-				if secretName(word) || secretName("X_"+word) {
-					read.secrets = append(read.secrets, secret{event.Variable, word})
-				}
-			}
+			in.secrets = matchingSecrets(in.secrets, pattern.text)
+			c.stdin = &in
 		}
 		c.filter(read, false)
 	}
+}
+
+// matchingSecrets returns the credentials that a search of the environment would find, or is after.
+func matchingSecrets(set []secret, pattern string) (found []secret) {
+	for word := range strings.FieldsFuncSeq(strings.ToUpper(pattern), func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) }) {
+		if secretName("X_" + word) {
+			found = append(found, secret{event.Variable, word})
+		}
+		for _, s := range set {
+			if strings.Contains(s.name, word) {
+				found = append(found, s)
+			}
+		}
+	}
+	return found
+}
+
+// showsNamesOnly reports whether a filter keeps only what comes before each "=",
+// which is how the names in a settings file are listed without their values.
+func (c *call) showsNamesOnly(script string) bool {
+	script = strings.ReplaceAll(script, " ", "")
+	switch {
+	case c.via == "cut":
+		return c.holds("-d==&-f=1") && len(c.options) == 2
+	case c.via == "sed":
+		rest, ok := strings.CutPrefix(strings.Replace(script, ".*$", ".*", 1), "s/=.*/")
+		return ok && strings.Count(rest, "/") == 1 && !strings.ContainsAny(rest, "&\\;\n") && !c.has("-i") && matchesAny("*/|*/g", rest)
+	}
+	return c.holds("-F==") && script == "{print$1}"
+}
+
+func cut(c *call) {
+	if c.showsNamesOnly("") {
+		c.print(literal(someName))
+		return
+	}
+	c.filter(c.content("operands").origin, false)
 }
 
 // transform records the effects of a tool that edits files in place or prints them changed.
@@ -229,6 +263,10 @@ func sed(c *call) {
 		c.operands = c.operands[1:]
 	}
 	script, files := c.program()
+	if c.showsNamesOnly(script.text) {
+		c.print(literal(someName))
+		return
+	}
 	if c.has("-i") && among(strings.TrimSpace(script.text), "d|1,$d|s/.*//|s/.*//g|/.*/d") && c.first("-i").text == "" {
 		for _, file := range files {
 			c.write(file, value{}, true)
@@ -299,6 +337,10 @@ func skipDelimited(text string, delimiter byte) string {
 
 func awk(c *call) {
 	script, files := c.program()
+	if c.showsNamesOnly(script.text) {
+		c.print(literal(someName))
+		return
+	}
 	files = slices.DeleteFunc(slices.Clone(files), func(v value) bool { return strings.Contains(v.text, "=") })
 	c.transform(files, c.holds("-i=inplace"))
 	printing := false

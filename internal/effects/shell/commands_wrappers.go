@@ -10,7 +10,8 @@ import (
 func wrapperCommands() []Command {
 	return []Command{
 		{
-			Name: "sudo|doas|pkexec|run0", Leading: true, Runs: "operands", Elevates: true, Dir: "-D", DryRun: "-l -v -e",
+			Name: "sudo|doas|pkexec|run0", Leading: true, Runs: "operands", Elevates: true, Dir: "-D", DryRun: "-l -v",
+			Effects: does(edits("operands").when("-e")),
 			Options: "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir= -h|--host= -R= -T= -U= -l|--list -e|--edit -E|--preserve-env=?",
 		},
 		{Name: "sudoedit", Effects: does(edits("operands"))},

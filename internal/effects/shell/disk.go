@@ -16,12 +16,12 @@ type overlay struct {
 	files   map[string]file
 	order   []string
 	wasRead map[string]bool
+	removed map[string]bool
 }
 
 type file struct {
 	data   value
 	folder bool
-	gone   bool
 	link   string         // the target of a symbolic link
 	was    string         // where the file was moved from
 	reader []*syntax.Stmt // what reads it, if it is a pipe
@@ -35,6 +35,7 @@ func (o *overlay) put(name string, f file) {
 		o.order = append(o.order, name)
 	}
 	o.files[name] = f
+	delete(o.removed, name)
 }
 
 // key keeps the files of different machines apart.
@@ -82,8 +83,8 @@ func (c *call) absolute(name string) string {
 
 // stat describes a file as the command line would find it, not following a final link.
 func (c *call) stat(name string) (file, bool) {
-	if f, ok := c.disk.files[c.key(name)]; ok {
-		return f, !f.gone
+	if f, ok := c.disk.files[c.key(name)]; ok || c.disk.removed[c.key(name)] {
+		return f, ok && !c.disk.removed[c.key(name)]
 	}
 	if !c.onDisk() || !known(name) {
 		return file{}, false
@@ -163,4 +164,12 @@ func (c *call) peek(operand value) value {
 		v.files = union([]string{name}, v.files)
 	}
 	return v
+}
+
+// note adds a name to a set that is made on first use.
+func note(set *map[string]bool, name string) {
+	if *set == nil {
+		*set = map[string]bool{}
+	}
+	(*set)[name] = true
 }

@@ -39,7 +39,7 @@ func find(c *call) {
 		s.shallow = s.rest[i+1].text == "1"
 	}
 	if found := s.expression(selection{}); !s.acted {
-		s.list(found)
+		s.list(found, "%p\n")
 	}
 }
 
@@ -114,8 +114,10 @@ func (s *search) primary(word string, current selection) selection {
 	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true":
 	case "-empty":
 		current.empty = true
-	case "-print", "-print0", "-printf", "-ls":
-		s.list(current)
+	case "-print", "-print0", "-ls":
+		s.list(current, "%p\n")
+	case "-printf":
+		s.list(current, escapes(s.next().text))
 	case "-fprint", "-fprint0", "-fprintf", "-fls":
 		s.write(s.next(), literal(unknownText), true)
 	case "-delete":
@@ -174,10 +176,11 @@ func (s *search) found(selected selection) []value {
 	return files
 }
 
-func (s *search) list(selected selection) {
+func (s *search) list(selected selection, format string) {
 	s.acted = true
 	for _, file := range s.found(selected) {
-		s.print(file.with(file.text + "\n"))
+		fields := strings.NewReplacer("%p", file.text, "%P", file.text, "%h", path.Dir(file.text), "%f", path.Base(file.text))
+		s.print(file.with(fields.Replace(format)))
 	}
 }
 

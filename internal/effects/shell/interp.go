@@ -98,6 +98,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 	case *syntax.Block:
 		return a.list(f, cmd.Stmts, s)
 	case *syntax.Subshell:
+		f.inLoop = false
 		return a.leave(s, a.list(f, cmd.Stmts, s))
 	case *syntax.IfClause:
 		return a.ifClause(f, cmd, s)
@@ -114,8 +115,9 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 	case *syntax.DeclClause:
 		return []state{a.at(f, s).declare(cmd)}
 	case *syntax.TestClause:
-		c := a.at(f, s)
-		s.status = c.testExpr(cmd.X)
+		if outcome := a.at(f, s).testExpr(cmd.X); f.inFile {
+			s.status = outcome
+		}
 	case *syntax.TimeClause:
 		if cmd.Stmt != nil {
 			return a.stmt(f, cmd.Stmt, s)
@@ -193,6 +195,9 @@ func (a *analyzer) caseClause(f frame, cmd *syntax.CaseClause, s state) []state 
 			if m := matches(c.pattern(pattern), subject.text); m != failed && match != succeeded {
 				match = m
 			}
+		}
+		if !f.inFile {
+			match = either
 		}
 		if match != failed {
 			falling = append(falling, s)
@@ -285,6 +290,7 @@ func (f frame) unread() int {
 }
 
 func (a *analyzer) round(f frame, body []*syntax.Stmt, states []state) []state {
+	f.inLoop = true
 	states = a.list(f, body, states...)
 	for i := range states {
 		if states[i].jump == continuing {
@@ -398,13 +404,10 @@ func (c *call) function(function *binding, args []value) []state {
 	}
 	defer c.exit()
 	if c.hurried() {
-		if c.called == nil {
-			c.called = map[string]bool{}
-		}
-		c.called[name] = true
+		note(&c.called, name)
 	}
 	inner := c.frame
-	inner.concurrent = false
+	inner.concurrent, inner.inLoop, inner.returnable = false, false, true
 	states := c.stmt(inner, function.body, c.bind(binding{name: positional, values: args, local: true}))
 	for i, s := range states {
 		if s.jump == returning {

@@ -161,6 +161,8 @@ func (c *call) edit(p *syntax.ParamExp, text string) string {
 			}
 			return strings.Replace(text, old, replacement, 1)
 		}
+	case p.Exp.Op == syntax.OtherParamOps && p.Exp.Word.Lit() == "P":
+		c.expandAgain(literal(text))
 	case p.Exp.Op == syntax.UpperAll:
 		return strings.ToUpper(text)
 	case p.Exp.Op == syntax.LowerAll:

@@ -74,17 +74,14 @@ func (c *call) touch(e event.Effect, operand value) {
 		}
 	}
 	if e.Class == event.Read {
-		if c.disk.wasRead == nil {
-			c.disk.wasRead = map[string]bool{}
-		}
-		c.disk.wasRead[name] = true
+		note(&c.disk.wasRead, name)
 	}
 	sweeping := (e.Class == event.Delete || e.Class == event.Grant) && (e.Reach != event.One || isPattern(name))
 	if emptied := strings.ReplaceAll(operand.text, unknownText, ""); sweeping && emptied != operand.text &&
 		!strings.Contains(operand.text, something) {
 		worst := e
 		worst.Detail = "a variable in the path may be empty"
-		worst.Instead = "Write the path out, or write the variable as ${NAME:?} so that an empty one stops the command."
+		worst.Instead = "Write the path out in full."
 		c.touch(worst, operand.with(emptied))
 	}
 	if c.inFile && !sweeping && strings.HasPrefix(name, unknownText) && e.Class != event.Read {
@@ -152,6 +149,9 @@ func (c *call) write(operand, data value, replaces bool) {
 		c.exhaust("disk", "it writes to "+render(name)+" until the disk is full")
 	}
 	e := event.Effect{Class: event.Write, Replaces: replaces, From: data.files}
+	if data.text == "" && among(c.via, "cp|cat") && len(e.From) == 0 {
+		e.From = []string{"/dev/null"}
+	}
 	for _, s := range data.secrets {
 		if e.Data = event.Secret; s.kind != event.Variable {
 			c.reveal(s)
@@ -178,6 +178,7 @@ func (c *call) remove(operand value, reach event.Reach) {
 	c.touch(event.Effect{Class: event.Delete, Reach: reach}, operand)
 	// What was moved there earlier in the command line is lost with it.
 	name := c.key(c.absolute(operand.text))
+	note(&c.disk.removed, name)
 	for _, moved := range c.disk.order {
 		if was := c.disk.files[moved].was; was != "" && (wildcard(render(name), moved) || strings.HasPrefix(moved, name+"/")) {
 			c.touch(event.Effect{Class: event.Delete, Reach: reach}, literal(was))

@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +21,14 @@ type sink struct {
 // redirected runs a statement that has redirections.
 func (a *analyzer) redirected(f frame, stmt *syntax.Stmt, s state) []state {
 	c := a.at(f, s)
-	c.via = "redirection"
+	c.via = ">"
+	if stmt.Cmd != nil {
+		c.via = "redirection"
+	}
+	if cmd, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(cmd.Args) > 0 && cmd.Args[0].Lit() != "" {
+		c.via = path.Base(cmd.Args[0].Lit())
+	}
+	stdin := f.stdin
 	var sinks []sink
 	diverted := false
 	for _, r := range stmt.Redirs {
@@ -41,6 +50,13 @@ func (a *analyzer) redirected(f frame, stmt *syntax.Stmt, s state) []state {
 		}
 		for i := range states {
 			states[i].printed = c.printed
+		}
+	}
+	if c.stdin != stdin || slices.ContainsFunc(sinks, func(to sink) bool { return to.target.text != "/dev/null" }) {
+		for i := range states {
+			if states[i].status == succeeded {
+				states[i].status = either // the file may fail to open
+			}
 		}
 	}
 	for _, to := range sinks {

@@ -31,6 +31,8 @@ func (s *scanner) member(owner object, name string) object {
 		result.traits |= environment
 	case owner.name == "process.env":
 		return s.getenv(name)
+	case result.name == "sys.stdin" || result.name == "process.stdin":
+		result.origin = s.input().origin
 	case result.name == "fs.promises":
 		result.name = "fs"
 	case result.name == "sys.executable":
@@ -235,7 +237,7 @@ func (s *scanner) pathCall(c invocation) (result object, ok bool) {
 // folder is known is left out: every real program has those.
 func (s *scanner) each(paths object, do func(value)) {
 	for _, v := range paths.values() {
-		if name := s.absolute(v.text); strings.HasPrefix(name, unknownText) {
+		if name := s.absolute(v.text); strings.HasPrefix(name, something) && !v.is(decoded) {
 			s.unfamiliar("")
 		} else if !strings.Contains(name, "\n") {
 			do(literal(v.text))
@@ -387,6 +389,8 @@ func (s *scanner) evaluate(code value) {
 func (s *scanner) system(command object) object {
 	child := s.fork()
 	child.captured, child.printed = true, nil
+	start := len(s.effects)
+	defer s.dropSince(start, func(e event.Effect) bool { return e.Kind == event.Path && e.Resource == "" })
 	if len(command.items) > 0 && len(command.texts) == 0 {
 		var argv []value
 		for _, item := range command.items {

@@ -50,7 +50,8 @@ const (
 	maxText   = 1 << 20 // bytes in one piece of code or one value
 	maxDepth  = 24      // nested functions, wrappers and scripts
 	maxWorlds = 6       // alternative states followed side by side
-	maxItems  = 256     // loop rounds, and words made from one pattern
+	maxItems  = 256     // words made from one pattern
+	maxFiles  = 512     // files that one piece of data is traced to
 
 	// Past hurrySteps, alternatives are merged and a function is followed only
 	// once. Past maxSteps, what remains is reported as unknown.

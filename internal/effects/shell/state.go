@@ -53,6 +53,8 @@ type frame struct {
 	captured   bool   // the output goes to a pipe, a file or a substitution
 	concurrent bool   // runs in a pipeline or in the background
 	forever    bool   // runs in a loop that neither ends nor waits
+	inLoop     bool
+	returnable bool // runs in a function or a sourced file
 	elevated   bool
 	inFile     bool // the code comes from a script file
 	machine    string
@@ -68,6 +70,10 @@ type binding struct {
 	local    bool
 	next     *binding
 	length   int
+	// Every so often an entry indexes a run of the list, up to but not including
+	// skip. The runs nest as in a Fenwick tree, which keeps a search logarithmic.
+	index map[string]*binding
+	skip  *binding
 }
 
 // Names that no variable can have.
@@ -80,7 +86,16 @@ const (
 )
 
 func (s state) bind(b binding) state {
-	b.next, b.length = s.vars, s.vars.len()+1
+	b.next, b.length, b.index = s.vars, s.vars.len()+1, nil
+	if run := b.length & -b.length; run >= 64 {
+		b.index, b.skip = make(map[string]*binding, run), &b
+		for range run {
+			if b.index[b.skip.name] == nil {
+				b.index[b.skip.name] = b.skip
+			}
+			b.skip = b.skip.next
+		}
+	}
 	s.vars = &b
 	return s
 }
@@ -101,6 +116,15 @@ func (s state) set(name string, values ...value) state {
 func (s state) find(name string) (b *binding, inherits bool) {
 	exportedOnly := false
 	for b := s.vars; b != nil; b = b.next {
+		for b.index != nil {
+			if first := latest(b.index[name], b.index[childShell], b.index[otherMachine]); first != nil {
+				b = first
+				break
+			}
+			if b = b.skip; b == nil {
+				return nil, true
+			}
+		}
 		switch b.name {
 		case name:
 			if b.exported || !exportedOnly {
@@ -113,6 +137,10 @@ func (s state) find(name string) (b *binding, inherits bool) {
 		}
 	}
 	return nil, true
+}
+
+func latest(bindings ...*binding) *binding {
+	return slices.MaxFunc(bindings, func(a, b *binding) int { return a.len() - b.len() })
 }
 
 // variable returns a variable's elements: none if it is unset.

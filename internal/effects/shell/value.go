@@ -48,6 +48,7 @@ const (
 	decoded                       // was transformed in a way that cannot be followed
 	endless                       // never ends, like /dev/zero
 	environment                   // holds every environment variable
+	uncounted                     // came from more files than are listed
 	interactive                   // is the output of a shell that obeys its input
 )
 
@@ -66,7 +67,15 @@ func unknown(o origin) value { return value{unknownText, o} }
 func (o origin) is(t trait) bool { return o.traits&t != 0 }
 
 func (o origin) plus(p origin) origin {
-	return origin{union(o.files, p.files), union(o.secrets, p.secrets), o.traits | p.traits}
+	if o.traits |= p.traits; len(o.files) >= maxFiles && len(p.files) > 0 {
+		o.traits |= uncounted
+	} else {
+		o.files = union(o.files, p.files)
+	}
+	if len(o.secrets) < maxFiles {
+		o.secrets = union(o.secrets, p.secrets)
+	}
+	return o
 }
 
 func union[T comparable](a, b []T) []T {
@@ -143,6 +152,7 @@ func render(text string) string {
 	if known(text) {
 		return text
 	}
+	text = strings.ReplaceAll(text, something, unknownText)
 	for strings.Contains(text, unknownText+unknownText) {
 		text = strings.ReplaceAll(text, unknownText+unknownText, unknownText)
 	}

@@ -282,7 +282,12 @@ func (c *call) arithmetic(node syntax.Node) {
 		var target syntax.ArithmExpr
 		switch node := node.(type) {
 		case *syntax.Word:
-			c.word(node)
+			// A variable's text is itself evaluated, subscripts and all.
+			if v := c.word(node); syntax.ValidName(v.text) {
+				c.expandAgain(c.scalar(v.text))
+			} else {
+				c.expandAgain(v)
+			}
 			return false
 		case *syntax.UnaryArithm:
 			target = node.X
@@ -296,4 +301,11 @@ func (c *call) arithmetic(node syntax.Node) {
 		}
 		return true
 	})
+}
+
+// expandAgain runs the substitutions in a text that the shell expands a second time.
+func (c *call) expandAgain(v value) {
+	if strings.Contains(v.text, "$(") || strings.Contains(v.text, "`") {
+		c.shell(v.with(`: "`+strings.ReplaceAll(v.text, `"`, "")+`"`), c.state)
+	}
 }
