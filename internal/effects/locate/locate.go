@@ -1,8 +1,15 @@
-// Package locate adds the facts about the machine to effects.
+// Package locate adds the facts about the machine to effects: where a path
+// really leads, whose it is, whether it is secret, and what changing it would lose.
 package locate
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
@@ -10,12 +17,16 @@ import (
 
 // An Env is the machine and the session in which effects happen.
 type Env struct {
-	Host    host.Host
-	Home    string
+	Host host.Host
+	Home string
+	// Project lists the project's roots.
 	Project []string
-	Guard   []string
+	// Guard lists Handrail's home folder and policy file.
+	Guard []string
+	// Secrets are more globs of secret files. One that is not absolute matches at any depth.
 	Secrets []string
-	Own     func(path string) Ownership
+	// Own says what the session has already done to a path. It may be nil.
+	Own func(path string) Ownership
 }
 
 // Ownership is what a session has done to a path.
@@ -24,14 +35,164 @@ type Ownership uint8
 // The degrees of ownership.
 const (
 	Untouched Ownership = iota
+	// Edited means that the session changed the file, which held nothing that git could not restore.
 	Edited
+	// Created means that the session made the file, or a folder above it.
 	Created
 )
 
-// Project returns the roots of the project that cwd belongs to.
-func Project(_ host.Host, cwd string) []string { return []string{cwd} }
+// Effects returns one action's effects with the machine's facts added, and the
+// ownership to record if the action is allowed. A path that is Untouched there
+// has received something of the person's, and is the session's no longer.
+func Effects(ctx context.Context, effects []event.Effect, env Env) (located []event.Effect, owned map[string]Ownership) {
+	located = slices.Clone(effects)
+	machines := map[string]*locator{}
+	for i := range located {
+		e := &located[i]
+		if machines[e.Machine] == nil {
+			machines[e.Machine] = newLocator(ctx, env, e.Machine)
+		}
+		machines[e.Machine].locate(e)
+	}
+	if local := machines[""]; local != nil {
+		owned = local.owned
+	}
+	return located, owned
+}
 
-// Effects returns the effects with the machine's facts added.
-func Effects(_ context.Context, effects []event.Effect, _ Env) (located []event.Effect, owned map[string]Ownership) {
-	return effects, nil
+// A locator follows one action's effects on one machine, in order.
+type locator struct {
+	Env
+	ctx   context.Context
+	repos map[string]*repo // by root
+
+	// What the action has done so far, which the host cannot show yet.
+	owned   map[string]Ownership
+	sources map[string][]string // of each file that was written from others
+	vacated map[string]bool     // moved away or deleted
+}
+
+func newLocator(ctx context.Context, env Env, machine string) *locator {
+	if machine != "" {
+		env = Env{Host: host.None(), Secrets: env.Secrets}
+	}
+	env.Host = &snapshot{env.Host, map[string]status{}}
+	env.Home = host.Resolve(env.Host, clean(env.Home), true)
+	guard := make([]string, 0, 2*len(env.Guard))
+	for _, name := range env.Guard {
+		if name = clean(name); name != "" {
+			guard = append(guard, name, host.Resolve(env.Host, name, true))
+		}
+	}
+	env.Guard = slices.Compact(guard)
+	return &locator{
+		Env: env, ctx: ctx, repos: map[string]*repo{}, owned: map[string]Ownership{},
+		sources: map[string][]string{}, vacated: map[string]bool{},
+	}
+}
+
+func (l *locator) locate(e *event.Effect) {
+	switch e.Kind {
+	case event.Path:
+		l.file(e)
+	case event.Changes, event.Untracked, event.Ignored, event.Stash, event.Branch, event.RemoteBranch:
+		l.git(e)
+	}
+	if e.Class == event.Send {
+		if secret := l.secretAmong(e.From, true); secret != "" {
+			e.Data, e.Undo = event.Secret, event.Irreversible
+			e.Detail = "it would carry the secrets in " + secret
+			e.Instead = "Leave that file out, or send a copy without its values."
+		}
+	}
+}
+
+// A stake says how hard a change is to take back, and why. The zero stake is ordinary work.
+type stake struct {
+	undo            event.Undo
+	detail, instead string
+}
+
+func costly(detail string) stake { return stake{undo: event.Costly, detail: detail} }
+
+func final(detail, instead string) stake { return stake{event.Irreversible, detail, instead} }
+
+// worse returns the less reversible stake, or v if they are alike.
+func (v stake) worse(w stake) stake {
+	if w.undo > v.undo {
+		return w
+	}
+	return v
+}
+
+func (v stake) apply(e *event.Effect) {
+	if e.Undo = v.undo; e.Consequential() {
+		if e.Detail != "" && v.detail != "" {
+			e.Detail += ", and "
+		}
+		e.Detail, e.Instead = e.Detail+v.detail, cmp.Or(e.Instead, v.instead)
+	}
+}
+
+// own says what the session, with this action so far, has done to a path.
+func (l *locator) own(name string) Ownership {
+	if o, ok := l.owned[name]; ok {
+		return o
+	}
+	for dir := range parents(name) {
+		if o, ok := l.owned[dir]; ok {
+			return o
+		}
+	}
+	if l.Own == nil {
+		return Untouched
+	}
+	return l.Own(name)
+}
+
+// A snapshot asks its host about each path once.
+type snapshot struct {
+	host.Host
+	seen map[string]status
+}
+
+type status struct {
+	file host.File
+	err  error
+}
+
+func (s *snapshot) Lstat(name string) (host.File, error) {
+	st, ok := s.seen[name]
+	if !ok {
+		st.file, st.err = s.Host.Lstat(name)
+		s.seen[name] = st
+	}
+	return st.file, st.err
+}
+
+func (l *locator) exists(name string) bool {
+	_, err := l.Host.Lstat(name)
+	return err == nil
+}
+
+// absent reports that there is no such file, which is more than not knowing of one.
+func (l *locator) absent(name string) bool {
+	_, err := l.Host.Lstat(name)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func (l *locator) isDir(name string) bool {
+	file, err := l.Host.Lstat(name)
+	return err == nil && file.Mode.IsDir()
+}
+
+// clean returns a path in its shortest form, with slashes even on Windows.
+func clean(name string) string {
+	if name == "" {
+		return ""
+	}
+	if hasDrive(name) {
+		return name[:2] + path.Clean("/"+strings.ReplaceAll(name[2:], `\`, "/"))
+	}
+	return path.Clean(name)
 }

@@ -1,0 +1,78 @@
+package locate
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// hookSettings are the files in which agents are told to call Handrail, relative to a home or project.
+var hookSettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+	".gemini/settings.json", ".cursor/hooks.json",
+}
+
+// managedSettings are the folders of the agents' machine-wide settings.
+var managedSettings = []string{
+	"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/cursor",
+	"/library/application support/claudecode", "/library/application support/geminicli",
+}
+
+// guarded reports whether a file is part of Handrail's state, policy or hooks.
+func (l *locator) guarded(name string) bool {
+	canon := Canonical(name)
+	if l.guardOf(name) != "" || slices.ContainsFunc(managedSettings, func(dir string) bool { return within(canon, dir) }) {
+		return true
+	}
+	// A copy elsewhere, such as a test's, configures no agent of this session.
+	isSettings := slices.ContainsFunc(hookSettings, func(file string) bool { return strings.HasSuffix(canon, "/"+file) })
+	return isSettings && !passes(l.inProject(name), fixtureFolders)
+}
+
+// guardOf returns the entry of Guard that holds a path, or "".
+func (l *locator) guardOf(name string) string {
+	name = strings.ToLower(name)
+	if i := slices.IndexFunc(l.Guard, func(g string) bool { return within(name, strings.ToLower(g)) }); i >= 0 {
+		return l.Guard[i]
+	}
+	return ""
+}
+
+// guardsKeys reports whether reading a path would read Handrail's state. The policy is no secret.
+func (l *locator) guardsKeys(name string) bool {
+	return l.guardOf(name) != "" && !listed(path.Ext(name), ".yaml .yml")
+}
+
+// guardedUnder returns the guarded files that a folder holds, or would hold if they existed.
+func (l *locator) guardedUnder(dir string) []string {
+	files := slices.Clone(l.Guard)
+	for _, base := range append([]string{l.Home, dir, path.Dir(dir)}, l.Project...) {
+		for _, file := range hookSettings {
+			files = append(files, path.Join(base, file))
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !within(file, dir) || !l.guarded(file) })
+}
+
+// holdsGuarded reports whether a folder has a guarded file in it.
+func (l *locator) holdsGuarded(dir string) bool {
+	if !l.isDir(dir) {
+		return isAgentFolder(dir) && (l.foreign(dir) || !l.absent(dir))
+	}
+	return slices.ContainsFunc(l.guardedUnder(dir), l.exists)
+}
+
+// bringsGuarded reports whether copying the sources onto a folder would write a guarded file.
+func (l *locator) bringsGuarded(dir string, sources []string) bool {
+	return slices.ContainsFunc(sources, func(source string) bool {
+		source = l.resolve(source, true)
+		if !l.isDir(source) {
+			return isAgentFolder(dir) && !l.exists(source)
+		}
+		return slices.ContainsFunc(l.guardedUnder(dir), func(file string) bool { return l.exists(source + file[len(dir):]) })
+	})
+}
+
+func isAgentFolder(dir string) bool {
+	return slices.ContainsFunc(hookSettings, func(file string) bool { return path.Dir(file) == path.Base(dir) })
+}

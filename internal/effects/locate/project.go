@@ -1,0 +1,54 @@
+package locate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/host"
+)
+
+// Project returns the roots of the project that cwd belongs to: its git root
+// and that repository's other worktrees, or else cwd itself. A home folder, a
+// folder above one and the system's own folders are never a project.
+func Project(h host.Host, cwd string) []string {
+	home, ok := h.Getenv("HOME")
+	if !ok {
+		home, _ = h.Getenv("USERPROFILE")
+	}
+	home = host.Resolve(h, clean(home), true)
+	tooWide := func(dir string) bool {
+		name := Canonical(dir)
+		return !path.IsAbs(name) || within(home, dir) || isTop(name) || listed(name, systemFolders) || listed(name, tempFolders)
+	}
+
+	cwd = host.Resolve(h, clean(cwd), true)
+	roots := []string{cwd}
+	if r := findRepo(h, cwd); r != nil && !tooWide(r.root) {
+		roots = []string{r.root}
+		for _, tree := range r.worktrees() {
+			if !slices.Contains(roots, tree) {
+				roots = append(roots, tree)
+			}
+		}
+	}
+	return slices.DeleteFunc(roots, tooWide)
+}
+
+// worktrees returns the repository's work trees. Each must point back at the
+// repository, or a forged file could make any folder part of the project.
+func (r *repo) worktrees() (roots []string) {
+	candidates := []string{r.common}
+	names, _ := r.host.ReadDir(r.common + "/worktrees") // most repositories have none
+	for _, name := range names {
+		candidates = append(candidates, pointer(r.host, path.Join(r.common, "worktrees", name), "gitdir"))
+	}
+	for _, dotGit := range candidates {
+		if root, ok := strings.CutSuffix(dotGit, "/.git"); ok {
+			if other := openRepo(r.host, root); other != nil && other.common == r.common {
+				roots = append(roots, root)
+			}
+		}
+	}
+	return roots
+}
