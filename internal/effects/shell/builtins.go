@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -195,8 +196,12 @@ func readLine(c *call) {
 			c.status = failed
 			return
 		}
-		end := strings.IndexAny(c.stdin.text+"\n", "\n\x00")
-		line.text, c.stdin.text = c.stdin.text[:end], c.stdin.text[min(end+1, len(c.stdin.text)):]
+		separator := "\n"
+		if c.has("-d") {
+			separator = cmp.Or(c.first("-d").text, "\x00")
+		}
+		line.text, c.stdin.text, _ = strings.Cut(c.stdin.text, separator)
+		line.text = strings.TrimSuffix(line.text, "\n")
 	} else if c.stdin != nil {
 		line.text += someName
 	}

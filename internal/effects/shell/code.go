@@ -19,7 +19,7 @@ func (c *call) shell(code value, s state) []state {
 		}
 		return []state{s}
 	}
-	if len(code.text) > maxText || strings.Count(code.text, "(")+strings.Count(code.text, "{") > maxSteps/8 {
+	if tooLarge(code.text) {
 		c.tooMuch()
 		return []state{s}
 	}
@@ -27,6 +27,9 @@ func (c *call) shell(code value, s state) []state {
 	defer func() { c.depth-- }()
 	if !c.spend(len(code.text) >> 8) {
 		return []state{s}
+	}
+	if !code.known() {
+		c.spliced = c.spliced.plus(code.origin)
 	}
 	pending := len(c.traps)
 	stmts, rest := parse(code.text)
@@ -56,6 +59,16 @@ func (c *call) shell(code value, s state) []state {
 		c.shell(trap, last)
 	}
 	return states
+}
+
+func tooLarge(code string) bool {
+	openers := 0
+	if len(code) > maxOpeners {
+		for _, opener := range [...]string{"(", "{", "if", "while", "until", "for", "case", "time", "!"} {
+			openers += strings.Count(code, opener)
+		}
+	}
+	return len(code) > maxText || openers > maxOpeners
 }
 
 // hidden records the running of code that cannot be seen, and reports whether all of it is so.
@@ -214,7 +227,7 @@ func (c *call) interpret(lang language, code value, args []value) {
 	case lang == powerShell:
 		c.powerShell(code.text)
 	default:
-		c.scan(lang, code.text, args)
+		c.scan(lang, code, args)
 	}
 }
 

@@ -85,7 +85,7 @@ func gitCommands() []Command {
 		{Name: "git tag", Options: "-d|--delete -m|--message=", Effects: does(costly(event.Delete, event.Object).on("operands").when("-d")), output: printsName},
 		{Name: "git update-ref", Options: "-m=", handle: func(c *call) {
 			if name, ok := strings.CutPrefix(c.first("1").text, "refs/heads/"); ok || name == "HEAD" {
-				c.emit(event.Effect{Class: event.Delete, Kind: event.Branch, Resource: name, Dir: c.dir})
+				c.abandon(name)
 			} else if name == "refs/stash" {
 				c.emit(event.Effect{Class: event.Delete, Kind: event.Stash, Resource: "stash", Dir: c.dir, Reach: event.Many})
 			}
@@ -223,12 +223,23 @@ func gitReset(c *call) {
 	unsure := slices.ContainsFunc(c.operands[:max(len(c.operands)-1, 0)], value.blank)
 	if c.has("--hard") || unsure && c.dashes < 0 && len(c.options) == 0 {
 		c.discard(event.Changes, nil)
+		if target := c.first("last").text; !among(target, "|HEAD|@") {
+			c.abandon("HEAD")
+		}
 	} else {
 		c.apply(new(executes()))
 	}
 }
 
+// abandon records that a branch is pointed elsewhere, away from the commits that it has.
+func (c *call) abandon(branch string) {
+	c.emit(event.Effect{Class: event.Delete, Kind: event.Branch, Resource: branch, Dir: c.dir})
+}
+
 func gitCheckout(c *call) {
+	if branch := c.first("-B -C").text; branch != "" && len(c.operands) > 0 {
+		c.abandon(branch)
+	}
 	var paths []value
 	switch {
 	case c.dashes >= 0 && c.dashes < len(c.operands) && c.via == "git checkout":

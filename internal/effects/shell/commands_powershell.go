@@ -115,7 +115,8 @@ func (c *call) powerShell(code string) {
 		switch b := code[0]; b {
 		case ' ', '\t', '\r', ',':
 		case '#':
-			end = strings.IndexByte(code+"\n", '\n')
+			comment, _, _ := strings.Cut(code, "\n")
+			end = len(comment)
 		case ';', '\n', '|', '&', '{', '}', '(', ')':
 			if b == '(' && len(words) == 1 && among(strings.ToLower(words[0].text), "iex|invoke-expression") {
 				words = append(words, unknown(origin{traits: decoded}))

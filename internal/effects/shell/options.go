@@ -93,7 +93,10 @@ func parseArguments(args []value, lists []string, leading int) arguments {
 			name := "-" + arg.text[j:j+1]
 			spec := findOption(lists, name)
 			if rest := arg.text[j+1:]; spec.takesValue() {
-				add(spec, name, strings.TrimPrefix(rest, "="), rest != "")
+				if len(rest) > 1 {
+					rest = strings.TrimPrefix(rest, "=")
+				}
+				add(spec, name, rest, rest != "")
 				break
 			}
 			add(spec, name, "", false)

@@ -95,7 +95,7 @@ func final(class event.Class, kind event.Kind, detail string) Rule {
 }
 
 func executes() Rule { return ordinary(event.Execute, event.Program) }
-func installs() Rule { return ordinary(event.Execute, event.Package) }
+func installs() Rule { return ordinary(event.Execute, event.Package).on("operands =dependencies") }
 func changes() Rule  { return costly(event.Write, event.Object) }
 
 func destroys(what string) Rule {

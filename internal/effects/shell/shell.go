@@ -47,11 +47,13 @@ func AnalyzeCode(language, code string, env Env) []event.Effect {
 
 // Limits on the work done for one command line.
 const (
-	maxText   = 1 << 20 // bytes in one piece of code or one value
-	maxDepth  = 24      // nested functions, wrappers and scripts
-	maxWorlds = 6       // alternative states followed side by side
-	maxItems  = 256     // words made from one pattern
-	maxFiles  = 512     // files that one piece of data is traced to
+	maxText    = 1 << 20 // bytes in one piece of code or one value
+	maxDepth   = 24      // nested functions, wrappers and scripts
+	maxWorlds  = 6       // alternative states followed side by side
+	maxItems   = 256     // words made from one pattern
+	maxBraces  = 64      // brace expansions in one word
+	maxOpeners = 25_000  // brackets and keywords that could nest, which the parser follows by recursion
+	maxFiles   = 512     // files that one piece of data is traced to
 
 	// Past hurrySteps, alternatives are merged and a function is followed only
 	// once. Past maxSteps, what remains is reported as unknown.

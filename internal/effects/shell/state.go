@@ -56,7 +56,8 @@ type frame struct {
 	inLoop     bool
 	returnable bool // runs in a function or a sourced file
 	elevated   bool
-	inFile     bool // the code comes from a script file
+	inFile     bool   // the code comes from a script file
+	spliced    origin // where the unknown parts of the code itself came from
 	machine    string
 	container  *container
 }

@@ -32,7 +32,7 @@ func (c *call) fields(words ...*syntax.Word) []value {
 	fields := make([]value, 0, len(words))
 	for _, word := range words {
 		if text := word.Lit(); text != "" && !strings.ContainsAny(text, `\~{*?[`) {
-			fields = append(fields, literal(text))
+			fields = append(fields, c.written(text))
 			continue
 		}
 		for _, word := range c.braces(word) {
@@ -46,6 +46,15 @@ func (c *call) fields(words ...*syntax.Word) []value {
 	}
 	c.spend(len(fields) / 4)
 	return fields
+}
+
+// written returns text that stands in the code. If an outer shell put something
+// unknown there, as in sh -c "echo $TOKEN", the text has that origin.
+func (c *call) written(text string) value {
+	if strings.Contains(text, unknownText) {
+		return value{text, c.spliced}
+	}
+	return literal(text)
 }
 
 // word expands a word as the right side of an assignment is.
@@ -69,6 +78,18 @@ func (c *call) pattern(word *syntax.Word) string {
 }
 
 func (c *call) braces(word *syntax.Word) []*syntax.Word {
+	opened := 0
+	for _, part := range word.Parts {
+		if text, ok := part.(*syntax.Lit); ok {
+			opened += strings.Count(text.Value, "{")
+		}
+	}
+	if opened > maxBraces {
+		c.tooMuch()
+	}
+	if opened == 0 || opened > maxBraces {
+		return []*syntax.Word{word}
+	}
 	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
 	if !syntax.SplitBraces(split) {
 		return []*syntax.Word{word}
@@ -85,7 +106,7 @@ func (c *call) braces(word *syntax.Word) []*syntax.Word {
 	}
 	var words []*syntax.Word
 	for word, err := range expand.BracesSeq(nil, split) {
-		if err != nil || !c.spend(1) {
+		if err != nil || !c.spend(len(word.Parts)) {
 			c.tooMuch()
 			break
 		}
@@ -119,14 +140,14 @@ func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
 				text = e.tilde(text)
 			}
 			if text != "" {
-				e.add(literal(e.unescape(text, q)))
+				e.add(e.written(text).with(e.unescape(text, q)))
 			}
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				text, _, _ := strings.Cut(escapes(part.Value), "\x00")
 				e.add(literal(text))
 			} else {
-				e.add(literal(part.Value))
+				e.add(e.written(part.Value))
 			}
 		case *syntax.DblQuoted:
 			if len(part.Parts) == 0 {
