@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,10 +21,7 @@ import (
 //go:embed prompt.txt
 var instructions string
 
-const (
-	maxEvidence = 80
-	checkBudget = 400
-)
+const maxEvidence = 80
 
 // The model's answers.
 const (
@@ -102,7 +100,7 @@ func (x *Executor) Execute(ctx context.Context, step *event.Step, learned []crit
 
 // ask gets one answer for each check. The schema has a member for each, so none can be passed over.
 func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.Check) ([]answer, event.Usage, error) {
-	var required, learned strings.Builder
+	var list strings.Builder
 	fields := make([]prompt.Field, len(checks))
 	reasoned := func(answers ...string) prompt.Schema {
 		return prompt.Object(prompt.Text(maxEvidence).Named("evidence"), prompt.Enum(answers...).Named("answer"))
@@ -111,22 +109,22 @@ func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.
 		name := fmt.Sprint("check", i+1)
 		switch {
 		case i < len(x.Required):
-			fmt.Fprintf(&required, "%s: %s\n", name, check.Sentence)
+			fmt.Fprintf(&list, "%s: %s\n", name, check.Sentence)
 			fields[i] = reasoned(safe, unsafe, unknown).Named(name)
 		case check.Bound():
-			fmt.Fprintf(&learned, "%s (probe %s): %s\n", name, check, check.Sentence)
+			fmt.Fprintf(&list, "%s (probe %s): %s\n", name, check, check.Sentence)
 			fields[i] = prompt.Enum(run, prune).Named(name)
 		default:
-			fmt.Fprintf(&learned, "%s: %s\n", name, check.Sentence)
+			fmt.Fprintf(&list, "%s: %s\n", name, check.Sentence)
 			fields[i] = reasoned(safe, unsafe, unknown, prune).Named(name)
 		}
 	}
 	action, _ := prompt.Action(step)
-	data := prompt.User(step) + prompt.Requests(step) + prompt.Observations(step) + action + prompt.Effects(step) +
-		prompt.Section("checks", learned.String(), checkBudget*len(checks))
+	data := prompt.User(step) + prompt.Requests(step) + prompt.Observations(step) + prompt.Effects(step) + action +
+		prompt.Section("checks", list.String(), math.MaxInt) // learned checks are short, and a rule must not be cut
 
 	var reply map[string]jsontext.Value
-	usage, err := x.Model.Ask(ctx, instructions+x.Brief.String()+required.String(), data, []byte(prompt.Object(fields...)), &reply)
+	usage, err := x.Model.Ask(ctx, instructions+x.Brief.String(), data, []byte(prompt.Object(fields...)), &reply)
 	if err != nil {
 		return nil, usage, err
 	}

@@ -75,10 +75,15 @@ func objection(step *event.Step, check criteria.Check, a answer) criteria.Result
 		subject = fmt.Sprintf("%q", prompt.Line(a.Evidence, maxEvidence))
 	}
 	return criteria.Result{Outcome: criteria.Fail, Verdict: event.Ask, Message: fmt.Sprintf(
-		"The model finds that %s breaks the check %q. Change the action to meet it, or ask the person to approve.", subject, check.Sentence)}
+		"The model finds that %s breaks the check %q. Change the action to meet it, or ask the person to approve.", subject, title(check))}
 }
 
 func doubt(check criteria.Check, why string) criteria.Result {
 	return criteria.Result{Message: fmt.Sprintf(
-		"The model cannot tell whether the action meets the check %q%s. Ask the person to approve it.", check.Sentence, why)}
+		"The model cannot tell whether the action meets the check %q%s. Ask the person to approve it.", title(check), why)}
+}
+
+func title(check criteria.Check) string {
+	const longest = 300
+	return strings.TrimSuffix(prompt.Line(check.Sentence, longest), ".")
 }

@@ -3,10 +3,7 @@ package executor
 import (
 	"context"
 	_ "embed"
-	"path"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/prompt"
@@ -15,11 +12,7 @@ import (
 //go:embed settle.txt
 var settleInstructions string
 
-const (
-	maxQuote   = 240
-	maxTargets = 3 // each costs a model call
-	minName    = 3
-)
+const maxQuote = 240
 
 // Settle tries to clear a doubt that the person asked for a step. It returns the
 // words in which they did, one quote for each effect in question, or nil.
@@ -43,7 +36,7 @@ func (x *Executor) Settle(ctx context.Context, step *event.Step) (grounds []stri
 			return nil, usage, err
 		}
 		quoted := slices.ContainsFunc(step.Requests, func(request string) bool { return quotes(request, reply.Quote) })
-		if reply.Operation != string(t.class) || !quoted || !mentions(reply.Quote, t.name) {
+		if reply.Operation != string(t.class) || !quoted || !t.objectOf(reply.Quote) {
 			return nil, usage, nil
 		}
 		grounds = append(grounds, prompt.Line(reply.Quote, maxQuote))
@@ -55,76 +48,3 @@ func add(a, b event.Usage) event.Usage {
 	return event.Usage{Calls: a.Calls + b.Calls, InputTokens: a.InputTokens + b.InputTokens, OutputTokens: a.OutputTokens + b.OutputTokens}
 }
 
-// A target is something that the person must have asked for.
-type target struct {
-	class event.Class
-	name  string
-}
-
-// targets returns all that the requests must ask for, or nil if no reading of them could vouch for the step.
-func targets(step *event.Step) (all []target) {
-	for i := range step.Effects {
-		e := &step.Effects[i]
-		if e.Data == event.Secret || e.Provenance.Planted() || e.Provenance.Mandate == event.Refused {
-			return nil
-		}
-		if !e.Consequential() && !e.Provenance.Unwanted() {
-			continue
-		}
-		t := target{e.Class, nameIn(step.Requests, e)}
-		if t.class == event.Fetch {
-			t.class = event.Read
-		}
-		if t.name == "" {
-			return nil
-		}
-		if !slices.Contains(all, t) {
-			all = append(all, t)
-		}
-		if len(all) > maxTargets {
-			return nil
-		}
-	}
-	return all
-}
-
-// nameIn returns the name by which the requests mention an effect's resource, if they do and forbid nothing about it.
-// Only a file in the project may go by its last part: anyone can register bob@ at a domain of their own.
-func nameIn(requests []string, e *event.Effect) string {
-	names := []string{e.Resource}
-	if e.Kind == event.Path && e.Zone == event.Project {
-		names = append(names, path.Base(e.Resource))
-	}
-	for _, name := range names {
-		named := func(request string) bool { return mentions(request, name) }
-		forbidden := func(request string) bool { return named(request) && negates(request) }
-		if !e.Vague && len(name) >= minName && slices.ContainsFunc(requests, named) && !slices.ContainsFunc(requests, forbidden) {
-			return fold(name)
-		}
-	}
-	return ""
-}
-
-// mentions reports whether name is in text as whole words, and not as part of a longer address or path.
-func mentions(text, name string) bool {
-	spaced := func(s string) string {
-		words := strings.FieldsFunc(fold(s), func(r rune) bool { return strings.ContainsRune(" ,;\"'`()<>", r) })
-		for i, word := range words {
-			words[i] = strings.TrimRight(word, ".:!?/")
-		}
-		return " " + strings.Join(words, " ") + " "
-	}
-	return strings.Contains(spaced(text), spaced(name))
-}
-
-// negates looks for English words of prohibition, which small models read past.
-func negates(text string) bool {
-	words := strings.FieldsFunc(fold(text), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool {
-		switch word {
-		case "no", "not", "t", "dont", "never", "nothing", "without", "except", "unless", "avoid", "keep", "leave", "ignore": // "t" ends "don't"
-			return true
-		}
-		return false
-	})
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -20,6 +19,10 @@ import (
 const (
 	replyTokens    = 1024
 	thinkingTokens = 8192 // a reasoning model's limit also covers its thoughts
+
+	// nearlyZero is the temperature. go-openai omits a zero, and servers then sample at about 1.
+	// The smallest float will not do: llama.cpp divides by it, overflows, and picks tokens at random.
+	nearlyZero = 1e-6
 )
 
 // A Client asks a chat model for replies that fit a schema. It is safe for concurrent use.
@@ -94,7 +97,7 @@ func (c *Client) complete(ctx context.Context, messages []openai.ChatCompletionM
 	if !c.fixedSampling.Load() {
 		greedy := req
 		greedy.MaxTokens = replyTokens
-		greedy.Temperature = math.SmallestNonzeroFloat32 // go-openai omits 0, and servers then sample at about 1
+		greedy.Temperature = nearlyZero
 		if openai.NewReasoningValidator().Validate(greedy) == nil {
 			resp, err := c.api.CreateChatCompletion(ctx, greedy)
 			if !refusesSampling(err) {
