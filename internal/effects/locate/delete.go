@@ -9,7 +9,7 @@ import (
 func (l *locator) delete(e *event.Effect, t target) stake {
 	dir := t.name
 	if e.Vague {
-		dir = container(dir)
+		dir = Container(dir)
 	}
 	whole := l.whole(dir)
 	if whole != "" && (e.Reach != event.One || len(e.From) > 0) {

@@ -133,7 +133,7 @@ func (l *locator) read(e *event.Effect, t target) stake {
 	case isStorage(Canonical(t.name)):
 		e.Data = event.Secret
 		return final("a raw device shows every file, whatever its permissions", "Read the files that you need by name.")
-	case t.either(l.exposes), e.Vague && l.exposes(container(t.name)):
+	case t.either(l.exposes), e.Vague && l.exposes(Container(t.name)):
 		e.Data = event.Secret
 		return final(cmp.Or(mention(e, t), "it")+" holds secrets, which would enter the agent's context",
 			"Read a template of the file, or let the program that needs the values load them.")
@@ -153,7 +153,7 @@ func (l *locator) grant(e *event.Effect, t target) stake {
 	if opensToAll(e.Content) && t.either(l.exposes) {
 		e.Data = event.Secret
 	}
-	dir := container(t.name)
+	dir := Container(t.name)
 	whole := l.whole(dir)
 	if whole != "" && e.Reach != event.One {
 		e.Reach = event.All

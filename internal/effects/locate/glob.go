@@ -23,8 +23,8 @@ func splitGlob(pattern string) (dir, rest string) {
 	return clean(pattern[:slash+1]), pattern[slash+1:]
 }
 
-// container returns the folder of which a pattern such as dir/* covers everything, or else the pattern.
-func container(pattern string) string {
+// Container returns the folder of which a pattern such as dir/* covers everything, or else the pattern.
+func Container(pattern string) string {
 	for pattern != "/" && pattern != "." && listed(path.Base(pattern), "* ** .* *.*") {
 		pattern = clean(path.Dir(pattern))
 	}

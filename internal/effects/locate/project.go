@@ -12,11 +12,7 @@ import (
 // and that repository's other worktrees, or else cwd itself. A home folder, a
 // folder above one and the system's own folders are never a project.
 func Project(h host.Host, cwd string) []string {
-	home, ok := h.Getenv("HOME")
-	if !ok {
-		home, _ = h.Getenv("USERPROFILE")
-	}
-	home = host.Resolve(h, clean(home), true)
+	home := Home(h)
 	tooWide := func(dir string) bool {
 		name := Canonical(dir)
 		return !path.IsAbs(name) || within(home, dir) || isTop(name) || listed(name, systemFolders) || listed(name, tempFolders)
@@ -33,6 +29,23 @@ func Project(h host.Host, cwd string) []string {
 		}
 	}
 	return slices.DeleteFunc(roots, tooWide)
+}
+
+// Home returns the home folder that actions on a host inherit, or "".
+func Home(h host.Host) string {
+	home, ok := h.Getenv("HOME")
+	if !ok {
+		home, _ = h.Getenv("USERPROFILE")
+	}
+	return host.Resolve(h, clean(home), true)
+}
+
+// Repository returns the root of the git work tree that holds a path, or "".
+func Repository(h host.Host, name string) string {
+	if r := findRepo(h, host.Resolve(h, clean(name), true)); r != nil {
+		return r.root
+	}
+	return ""
 }
 
 // worktrees returns the repository's work trees. Each must point back at the
