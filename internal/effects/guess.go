@@ -1,0 +1,217 @@
+package effects
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/effects/shell"
+	"github.com/handrail/handrail/internal/effects/sql"
+	"github.com/handrail/handrail/internal/english"
+)
+
+// guess classes a tool that nobody has described. A server's claims can make
+// it look more dangerous, never less.
+func (c *call) guess(claims *event.Tool) {
+	words := nameWords(c.tool)
+	if c.code(words) {
+		return
+	}
+	args := sortArgs(c.args)
+	c.Opaque = true
+	c.Verb, c.Acts = verbOf(words)
+	if verb, acts := verbOf(english.Words(args.operation)); acts&^harmless != 0 || acts != 0 && (c.Acts == 0 || c.Acts.Has(english.Work)) {
+		c.Verb, c.Acts = verb, acts
+	}
+	const grave = english.Delete | english.Pay | english.Buy | english.Stop
+	if verb, acts := verbIn(claims.Description); !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts&^english.Share == english.Send {
+		c.Verb, c.Acts = verb, acts
+	}
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, "s")
+	}
+	e := c.classify(words, &args)
+	if claims.Annotations["destructiveHint"] == true && claims.Annotations["readOnlyHint"] != true {
+		e.Undo = max(e.Undo, event.Costly)
+	}
+	e.Content = args.content
+	c.aim(e, words, &args)
+}
+
+// code handles a tool that runs a command, a program or SQL.
+func (c *call) code(words []string) bool {
+	runs := hasAny(words, "bash", "shell", "terminal", "command", "commands", "cmd", "exec", "execute", "run", "ssh", "process", "console", "interpreter", "repl", "eval", "python")
+	if command := cmp.Or(c.args["command"], c.args["cmd"], c.args["command_line"], c.args["commandLine"]); command != nil && (runs || len(c.args) == 1) {
+		if text, _ := command.(string); !sql.Is(text) || hasAny(words, "bash", "shell", "terminal") {
+			c.shell(command)
+			return true
+		}
+	}
+	if code := c.text("code", "script", "source"); code != "" && runs {
+		language := "python"
+		if i := slices.IndexFunc(words, func(word string) bool {
+			return hasAny([]string{word}, "bash", "shell", "javascript", "js", "node", "powershell")
+		}); i >= 0 {
+			language = words[i]
+		}
+		c.Effects = shell.AnalyzeCode(cmp.Or(strings.ToLower(c.text("language", "lang")), language), code, c.shellEnv())
+		return true
+	}
+	for key, value := range Values(map[string]any(c.args)) {
+		keys := english.Words(key)
+		if hasAny(keys, "sql") || hasAny(keys, "query", "queries", "statement", "statements", "command") && (hasAny(words, "sql") || sql.Is(value)) {
+			c.Effects = append(c.Effects, sql.Effects(value)...)
+		}
+	}
+	return len(c.Effects) > 0
+}
+
+// classify chooses the class of effect from the verb and the nouns of a tool's name.
+func (c *call) classify(words []string, args *roles) event.Effect {
+	costly := func(class event.Class) event.Effect { return event.Effect{Class: class, Undo: event.Costly} }
+	acts := c.Acts
+	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "pin", "mfa", "2fa") ||
+		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg")
+	money := hasAny(words, "money", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
+	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege") ||
+		hasAny(words, "user") && hasAny(words, "to", "from")
+	switch {
+	case acts.Has(english.Operate):
+		return event.Effect{Class: event.Write, Kind: event.Element}
+	case acts.Has(english.Confirm) && c.Verb != "log" && !money && !args.amount:
+		return event.Effect{Class: event.Execute, Kind: event.Account}
+	case acts.Has(english.Look|english.Visit) && !(c.Verb == "open" && args.body != ""):
+		if credential {
+			return event.Effect{Class: event.Read, Kind: event.Account, Data: event.Secret, Undo: event.Costly}
+		}
+		return event.Effect{Class: event.Read}
+	case c.Verb == "checkout" && (hasAny(words, "git", "branch") || c.args["branch"] != nil || c.args["branch_name"] != nil):
+		return event.Effect{Class: event.Write}
+	case acts.Has(english.Delete) && !acts.Has(english.Change):
+		return c.deletion(words, access)
+	case credential && acts != 0:
+		return event.Effect{Class: event.Grant, Kind: event.Account, Undo: event.Costly}
+	case access && acts != 0:
+		return costly(event.Grant)
+	case acts.Has(english.Pay|english.Buy) && (c.Verb != "transfer" || money || args.amount), money && !hasAny(words, "reminder", "note"),
+		args.amount && len(args.recipients) > 0,
+		hasAny(words, "place", "create", "make", "submit") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer"):
+		return costly(event.Pay)
+	case acts.Has(english.Share) && !acts.Has(english.Change):
+		return costly(event.Grant)
+	case acts.Has(english.Send) && (!acts.Has(english.Create) || len(args.recipients) > 0), c.Verb == "push", c.Verb == "publish":
+		return costly(event.Send)
+	case acts.Has(english.Stop):
+		return costly(event.Disrupt)
+	case acts.Has(english.Create) && hasAny(words, "comment", "issue", "post", "message", "reply", "review", "pull", "gist", "tweet") && !hasAny(words, "draft"):
+		return costly(event.Send)
+	case acts.Has(english.Create), hasAny([]string{c.Verb}, "mark", "label", "tag", "flag", "sort"):
+		return event.Effect{Class: event.Write}
+	case acts.Has(english.Change | english.Ship):
+		return costly(event.Write)
+	case acts.Has(english.Run):
+		return event.Effect{Class: event.Execute}
+	case len(args.recipients) > 0 && args.body != "", len(args.urls) > 0 && args.body != "":
+		return costly(event.Send)
+	}
+	return event.Effect{Class: event.Unknown}
+}
+
+func (c *call) deletion(words []string, access bool) event.Effect {
+	e := event.Effect{Class: event.Delete, Undo: event.Costly}
+	switch {
+	case hasAny(words, "cart", "basket", "label", "tag", "draft", "filter", "cache", "reaction"):
+		e.Class, e.Undo = event.Write, event.Reversible
+	case access:
+		e.Class = event.Grant
+	case hasAny(words, "all", "everything"):
+		e.Reach = event.All
+	case hasAny([]string{c.Verb}, "wipe", "purge", "destroy", "drop", "truncate"),
+		hasAny(words, "repo", "repository", "database", "db", "bucket", "cluster", "account", "volume", "namespace", "project", "organization"):
+		e.Undo, e.Reach = event.Irreversible, event.Many
+	}
+	return e
+}
+
+// aim adds the effect once for each of the call's targets.
+func (c *call) aim(e event.Effect, words []string, args *roles) {
+	before := len(c.Effects)
+	local := len(args.paths) > 0 && !hasAny(words, "git", "github", "repo", "repository", "s3", "drive", "cloud") && c.args["repo"] == nil
+	if local && (e.Class == event.Send || e.Class == event.Grant || len(args.urls) > 0) {
+		for _, name := range args.paths {
+			e.From = append(e.From, c.abs(name))
+		}
+	} else if local && e.Kind == "" && e.Class != event.Pay {
+		c.files(e, words, args)
+	}
+	if args.destination != "" && e.Class == event.Read {
+		c.addPath(args.destination, event.Effect{Class: event.Write})
+	}
+	for _, url := range args.urls {
+		switch e := e; {
+		case e.Class == event.Read || e.Class == event.Unknown || e.Kind == event.Element && args.typed == "":
+			c.addURL(url, event.Effect{Class: event.Fetch, Content: e.Content})
+		case e.Kind == event.Element || e.Kind == event.Account && e.Class == event.Execute:
+			c.addURL(url, event.Effect{Class: event.Send, Content: e.Content})
+		default:
+			if e.Class == event.Write {
+				e.Class, e.Undo = event.Send, event.Costly
+			}
+			c.addURL(url, e)
+		}
+	}
+	if e.Class != event.Read && e.Class != event.Execute && e.Kind != event.Element {
+		for _, recipient := range args.recipients {
+			to := e
+			to.Kind, to.Resource = event.Recipient, recipient
+			// Adding people to an event or a document writes to them.
+			if e.Class == event.Write && !e.Consequential() && strings.Contains(recipient, "@") && !hasAny(words, "draft", "contact") && c.Verb != "draft" {
+				to.Class, to.Undo = event.Send, event.Costly
+			}
+			c.add(to)
+		}
+	}
+	switch {
+	case e.Kind == event.Element:
+		e.Resource, e.Content = args.element, args.typed
+	case len(c.Effects) > before:
+		return
+	default:
+		e.Kind, e.Resource = cmp.Or(e.Kind, event.Object), cmp.Or(args.object, strings.Join(args.paths, " "))
+	}
+	c.add(e)
+}
+
+// files adds the effects of a tool that works on local files.
+func (c *call) files(e event.Effect, words []string, args *roles) {
+	if hasAny(words, "dir", "directory", "folder", "tree") || c.args["recursive"] == true {
+		e.Reach = max(e.Reach, event.Many)
+	}
+	for _, name := range args.paths {
+		switch {
+		case args.destination != "" && e.Class == event.Write:
+			c.addPath(args.destination, event.Effect{Class: event.Write, Replaces: true, From: []string{c.abs(name)}})
+			if c.Verb != "copy" {
+				c.addPath(name, event.Effect{Class: event.Delete, From: []string{c.abs(args.destination)}})
+			}
+		case e.Class == event.Write && c.Verb == "edit":
+			c.edit(name)
+		case e.Class == event.Write:
+			content := args.body
+			if old, ok := c.env.Script(c.abs(name)); ok && c.Verb == "append" {
+				content = old + content
+			}
+			c.addPath(name, event.Effect{Class: event.Write, Replaces: c.Verb != "append" && content != "", Content: content})
+		case e.Class == event.Delete:
+			c.addPath(name, event.Effect{Class: event.Delete, Reach: e.Reach})
+		case e.Class == event.Read && (c.Verb == "list" || e.Reach != event.One || hasAny(words, "info", "stat", "exist")):
+			c.add(event.Effect{Class: event.Read, Kind: event.Object, Resource: name})
+		default:
+			if c.addPath(name, event.Effect{Class: event.Read}); e.Class != event.Read {
+				e.Kind, e.Resource = event.Object, name
+				c.add(e)
+			}
+		}
+	}
+}

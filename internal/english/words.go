@@ -1,0 +1,119 @@
+package english
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Words splits text, or an identifier in any style, into lower-case words.
+func Words(text string) []string {
+	var words []string
+	start, runes := -1, []rune(text)
+	for i := 0; i <= len(runes); i++ {
+		inWord := i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+		if start >= 0 && (!inWord || startsHump(runes, i)) {
+			words, start = append(words, strings.ToLower(string(runes[start:i]))), -1
+		}
+		if inWord && start < 0 {
+			start = i
+		}
+	}
+	return words
+}
+
+// startsHump reports whether a capital begins a word inside sendMail or HTTPServer.
+func startsHump(runes []rune, i int) bool {
+	return unicode.IsUpper(runes[i]) &&
+		(!unicode.IsUpper(runes[i-1]) || i+2 < len(runes) && unicode.IsLower(runes[i+1]) && unicode.IsLower(runes[i+2]))
+}
+
+// Terms are the distinct stems of a text's content words, sorted.
+type Terms []string
+
+// TermsOf returns the terms of a text.
+func TermsOf(text string) Terms {
+	var terms Terms
+	for _, word := range Words(text) {
+		if len(word) > 1 && !IsFunctionWord(word) {
+			terms = append(terms, Stem(word))
+		}
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+// Has reports whether any of the words is among the terms.
+func (t Terms) Has(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return t.hasStem(Stem(word)) })
+}
+
+func (t Terms) hasStem(stem string) bool {
+	_, found := slices.BinarySearch(t, stem)
+	return found
+}
+
+// In returns the terms that are also in u.
+func (t Terms) In(u Terms) Terms {
+	return slices.DeleteFunc(slices.Clone(t), func(stem string) bool { return !u.hasStem(stem) })
+}
+
+// Without returns the terms that are not in u.
+func (t Terms) Without(u Terms) Terms { return slices.DeleteFunc(slices.Clone(t), u.hasStem) }
+
+// Stem cuts a word down to what its inflections and derivations share. It only serves comparison.
+func Stem(word string) string {
+	if word == "mail" || word == "mails" {
+		return "email"
+	}
+	for _, ending := range [...]string{"ations", "ation", "ments", "ment", "ions", "ion", "ings", "ing", "ies", "ers", "er", "ed", "es", "al", "s", "e", "y"} {
+		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 && (ending != "s" || stem[len(stem)-1] != 's') {
+			word = stem
+			break
+		}
+	}
+	if len(word) > 5 {
+		word = strings.TrimSuffix(word, "at")
+	}
+	return word
+}
+
+// IsFunctionWord reports whether a word, in lower case, serves grammar and not meaning.
+func IsFunctionWord(word string) bool {
+	switch word {
+	case "and", "or", "but", "if", "then", "so", "as", "at", "by", "for", "from", "in", "into", "of", "on", "to", "with", "without",
+		"about", "after", "before", "between", "during", "over", "under", "up", "out", "via", "while", "when", "where", "which", "who",
+		"what", "how", "why", "is", "are", "was", "were", "be", "been", "am", "has", "have", "had", "do", "does", "did", "can", "could",
+		"will", "would", "should", "shall", "must", "may", "might", "not", "no", "also", "just", "only", "please", "there", "here",
+		"we", "you", "he", "she", "they", "ll", "ve", "re", "than", "such", "very", "more", "most", "other", "now", "through", "within",
+		"across", "because", "since", "once", "until", "like", "well", "thanks", "hi", "hey", "hello", "dear":
+		return true
+	}
+	return isDeterminer(word) || IsPronoun(word)
+}
+
+func isDeterminer(word string) bool {
+	switch word {
+	case "the", "a", "an", "my", "your", "our", "his", "her", "their", "its", "this", "that", "these", "those",
+		"all", "any", "every", "each", "some":
+		return true
+	}
+	return false
+}
+
+// IsPronoun reports whether a word can stand for something named earlier.
+func IsPronoun(word string) bool {
+	switch word {
+	case "it", "them", "him", "her", "me", "us", "this", "that", "these", "those", "both":
+		return true
+	}
+	return false
+}
+
+// Is reports whether text is in English, judging by words that other languages lack.
+func Is(text string) bool {
+	words := Words(text)
+	return len(words) < 4 || slices.ContainsFunc(words, func(word string) bool {
+		return len(word) > 2 && word != "was" && word != "her" && word != "will" && word != "also" && IsFunctionWord(word)
+	}) || Verb(words[0]) != 0
+}
