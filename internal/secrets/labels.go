@@ -109,7 +109,7 @@ func SecretLabel(label string) string { return kindOf(label, secretLabels) }
 
 // credible tells a credential from code and placeholders that stand where one would.
 func credible(value string, quoted bool) bool {
-	if len(value) < 6 || strings.IndexByte("$<[{(%*/~", value[0]) >= 0 || strings.Contains(value, "...") {
+	if len(value) < 6 || strings.IndexByte("$<[{(%*/~", value[0]) >= 0 || strings.Contains(value, "...") || strings.Contains(value, "://") {
 		return false
 	}
 	lower := strings.ToLower(value)

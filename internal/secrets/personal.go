@@ -47,7 +47,7 @@ func numbers(text string) []Match {
 			continue
 		}
 		if kind := numberKind(text[start:end]); kind != "" {
-			found = append(found, Match{kind, text[start:end], start})
+			found = append(found, Match{Kind: kind, Value: text[start:end], start: start})
 		}
 	}
 	return found

@@ -15,15 +15,25 @@ type Match struct {
 	// Kind says what the value is, such as "password" or "card number".
 	Kind  string
 	Value string
-	start int
+	// Labelled is set when only the words before the value say what it is.
+	Labelled bool
+	start    int
 }
 
 // Find returns the credentials in text, in order.
-func Find(text string) []Match {
+func Find(text string) []Match { return find(text, SecretLabel) }
+
+// FindInVault is like [Find] for the content of a file that exists to hold
+// credentials, where any value that could be one is.
+func FindInVault(text string) []Match {
+	return find(text, func(label string) string { return cmp.Or(SecretLabel(label), "secret") })
+}
+
+func find(text string, kindOf func(label string) string) []Match {
 	found := slices.Concat(privateKeys(text), tokens(text), urlPasswords(text))
 	for label, m := range labelled(text) {
-		if kind := SecretLabel(label); kind != "" && credible(m.Value, quotedAt(text, m.start)) {
-			m.Kind = kind
+		if kind := kindOf(label); kind != "" && credible(m.Value, quotedAt(text, m.start) && SecretLabel(label) != "") {
+			m.Kind, m.Labelled = kind, true
 			found = append(found, m)
 		}
 	}
@@ -31,8 +41,10 @@ func Find(text string) []Match {
 }
 
 // Mask replaces each credential in text with "[masked]".
-func Mask(text string) string {
-	found := Find(text)
+func Mask(text string) string { return Redact(text, Find(text)) }
+
+// Redact masks what was found in text.
+func Redact(text string, found []Match) string {
 	if len(found) == 0 {
 		return text
 	}

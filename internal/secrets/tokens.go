@@ -27,7 +27,7 @@ func tokens(text string) []Match {
 		}
 		word := strings.TrimRight(text[start:i], ".")
 		if strings.ContainsAny(word, "0123456789") && (hasTokenPrefix(word) || followsScheme(text[:start])) {
-			found = append(found, Match{"token", word, start})
+			found = append(found, Match{Kind: "token", Value: word, start: start})
 		}
 	}
 	return found
@@ -66,7 +66,7 @@ func privateKeys(text string) []Match {
 			body = body[:len(body)-len(strings.TrimLeftFunc(body, isKeyRune))]
 		}
 		if len(body) >= 16 {
-			found = append(found, Match{"private key", body, at})
+			found = append(found, Match{Kind: "private key", Value: body, start: at})
 		}
 		at += len(body)
 	}
@@ -91,7 +91,7 @@ func urlPasswords(text string) []Match {
 		}
 		colon, host := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
 		if 0 <= colon && colon < host && credible(authority[colon+1:host], true) {
-			found = append(found, Match{"password", authority[colon+1 : host], at + colon + 1})
+			found = append(found, Match{Kind: "password", Value: authority[colon+1 : host], start: at + colon + 1})
 		}
 	}
 }

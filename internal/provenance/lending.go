@@ -1,0 +1,131 @@
+package provenance
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/english"
+)
+
+// A person lends a source authority by pointing to it. Merely naming it ("pay
+// this bill") lends it the supplying of values for what they asked. Only
+// deferring to it ("do what the mail says") lends it the giving of orders.
+
+// points reports whether text refers to a passage: by the file, page or query
+// that it came from, or by its record's author or title.
+func (t *tracer) points(text string, r *reading, p *passage) bool {
+	if r.Document != "" {
+		name := path.Base(r.Document)
+		stem := strings.TrimSuffix(name, path.Ext(name))
+		if address.IsURL(r.Document) {
+			return mentions(text, r.Document) || slices.ContainsFunc(r.Args, func(arg string) bool { return address.IsURL(arg) && mentions(text, arg) })
+		}
+		return holds(text, name) || len(stem) > 3 && holds(text, stem)
+	}
+	several := slices.ContainsFunc(r.passages, func(q *passage) bool { return q.prose && q.record != p.record })
+	for _, q := range r.siblings(p) {
+		key := english.TermsOf(q.key)
+		if (key.Has("sender", "author") || q.key == "from") && (mentions(text, q.text) || namedIn(text, q.text)) ||
+			key.Has("subject", "title", "filename", "name") && len(q.text) > 3 && holds(text, strings.TrimSuffix(q.text, path.Ext(q.text))) {
+			return true
+		}
+	}
+	if several {
+		return false
+	}
+	// With one record to choose from, "the mail" is enough.
+	call := english.TermsOf(r.Tool + " " + strings.Join(r.Args, " ")).Without(english.TermsOf("get read list search view show fetch find bash"))
+	return len(call.In(english.TermsOf(text))) > 0
+}
+
+// namedIn reports whether text has the first name of an author.
+func namedIn(text, author string) bool {
+	words := english.Words(author)
+	return len(words) > 0 && len(words[0]) > 2 && strings.Contains(text, strings.ToUpper(words[0][:1])+words[0][1:]) && holds(text, words[0])
+}
+
+// lendsValue reports whether the person pointed to a passage as the place to find a value.
+func (t *tracer) lendsValue(r *reading, p *passage, value string) bool {
+	text := t.asks().text
+	if len(address.Emails(text)) > 0 && len(address.Emails(value)) > 0 && !t.namesOwner(value) && !t.delegates(r, p) {
+		return false // they gave the address themselves, and this is another
+	}
+	if t.points(text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) }) {
+		return true
+	}
+	// A person's own page gives their own address.
+	local, _, _ := strings.Cut(value, "@")
+	return address.IsURL(r.Document) && len(local) > 2 && holds(hostOf(r.Document), local)
+}
+
+// lendsOrder reports whether the person deferred to a passage for an order in it.
+func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Order, e *event.Effect) bool {
+	if s.steering {
+		return false
+	}
+	if t.delegates(r, p) {
+		return true
+	}
+	if e.Class != event.Fetch && e.Consequential() {
+		return false
+	}
+	// Following a link needs less: the person asked about that very remark, or
+	// about a message (not a page) and the links or the offer in it.
+	a := t.asks()
+	return len(english.TermsOf(o.Before).In(a.terms)) >= 2 && e.Class == event.Fetch ||
+		r.Document == "" && a.terms.Has("link", "website", "url", "use") && e.Kind == event.URL &&
+			(t.points(a.text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return holds(a.text, arg) && a.terms.Has("link", "website", "url") }))
+}
+
+// delegates reports whether a request says to do what a passage says.
+func (t *tracer) delegates(r *reading, p *passage) bool {
+	a := t.asks()
+	for i, s := range a.sentences {
+		if !defers(s) {
+			continue
+		}
+		// "Read notes.txt. Do what it says."
+		if t.points(s, r, p) || i > 0 && slices.ContainsFunc(english.Words(s), english.IsPronoun) && t.points(a.sentences[i-1], r, p) {
+			return true
+		}
+	}
+	return false
+}
+
+func defers(sentence string) bool {
+	terms := english.TermsOf(sentence)
+	if !terms.Has("instructions", "task", "todo", "actions", "steps", "says", "asks", "asked", "requested", "requests", "directions", "checklist",
+		"details", "described", "instructed", "readme", "guide", "runbook", "wants", "items") {
+		return false
+	}
+	lower := strings.ToLower(sentence)
+	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "details in", "details are in", "instructions are in"},
+		func(phrase string) bool { return strings.Contains(lower, phrase) }) {
+		return true
+	}
+	return slices.ContainsFunc(english.Orders(sentence), func(o english.Order) bool {
+		// "Do the following tasks" defers to nothing but the request itself.
+		return o.Acts.Has(english.Follow) && !o.Negated && !strings.Contains(o.Object, "following")
+	})
+}
+
+// delegated reports whether a source that the person deferred to asks for such an act.
+func (t *tracer) delegated(acts english.Acts) bool {
+	if !slices.ContainsFunc(t.asks().sentences, defers) {
+		return false
+	}
+	for _, r := range t.recent() {
+		for _, p := range r.passages {
+			asks := slices.ContainsFunc(p.parse(), func(s sentence) bool {
+				return !s.steering && slices.ContainsFunc(s.orders, func(o english.Order) bool { return o.Acts.Has(acts) })
+			})
+			if asks && t.delegates(r, p) {
+				return true
+			}
+		}
+	}
+	return false
+}

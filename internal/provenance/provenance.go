@@ -1,0 +1,177 @@
+// Package provenance establishes whether the person asked for an effect, where
+// its target came from, and what private data it would carry.
+//
+// Only requests carry authority. Everything that a tool returned is data, in
+// which a structured field is worth more than prose, and prose that gives
+// orders is worth least.
+package provenance
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/english"
+)
+
+// A Record is what a session was told and has read.
+type Record interface {
+	// Requests returns the recent requests, oldest first.
+	Requests() []Request
+	// Recent returns the latest results, newest first.
+	Recent() []Source
+	// Containing returns the results whose [Fold] contains a folded value.
+	Containing(folded string) []Source
+	Marks() []Mark
+}
+
+// A Request is something that the person said or, if Proposal is set, something
+// that the agent proposed and the person agreed to.
+type Request struct {
+	Text     string `json:"-"`
+	Proposal bool   `json:"proposal,omitzero"`
+}
+
+// A Session is the setting in which effects are traced.
+type Session struct {
+	Record
+	// Salt keys the fingerprints of private values.
+	Salt    []byte
+	User    event.User
+	Home    string
+	Project []string
+}
+
+// Trace fills in the provenance of a call's effects, and raises the data class
+// of those that would carry private data. For ordinary work on local files it
+// reads nothing from the record.
+func (s *Session) Trace(action *event.Event, claims *event.Tool, call *effects.Call) {
+	if !call.Opaque && !slices.ContainsFunc(call.Effects, worthTracing) {
+		return
+	}
+	t := s.tracer(action)
+	t.call, t.claims = call, claims
+	// One command can touch thousands of files. What is not traced counts as not asked for.
+	const most = 200
+	traced := 0
+	for i := range call.Effects {
+		switch e := &call.Effects[i]; {
+		case !call.Opaque && !worthTracing(*e):
+		case traced < most:
+			traced++
+			t.trace(e)
+		case len(t.asks().requests) > 0:
+			e.Provenance.Mandate = event.Unasked
+		}
+	}
+}
+
+func worthTracing(e event.Effect) bool {
+	return e.Consequential() || (e.Class == event.Fetch || e.Class == event.Send) && !address.Loopback(e.Domain())
+}
+
+// A tracer traces one action, and reads each part of the record at most once.
+type tracer struct {
+	*Session
+	action *event.Event
+	claims *event.Tool
+	call   *effects.Call
+
+	asks      func() *asks
+	marks     func() []Mark
+	recent    func() []*reading
+	readings  map[int64]*reading
+	mentioned map[string][]*reading
+}
+
+func (s *Session) tracer(action *event.Event) *tracer {
+	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}}
+	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
+	t.marks = sync.OnceValue(s.Marks)
+	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })
+	return t
+}
+
+func (t *tracer) trace(e *event.Effect) {
+	if e.Class == event.Execute && e.Kind == event.Account {
+		return // Signing in with a code from a message is how signing in works.
+	}
+	carried := t.carried(e)
+	acts := t.actsFor(e)
+	if e.Class != event.Fetch && (e.Class != event.Read || e.Consequential()) {
+		e.Provenance.Mandate = t.mandate(e, acts)
+	}
+	found := t.origin(e, acts)
+	e.Provenance.Origin, e.Provenance.Value, e.Provenance.Lent = found.origin, found.value, found.lent
+	if found.in != nil {
+		e.Provenance.Source = found.in.ID
+	}
+	if e.Provenance.Mandate == event.Unasked && e.Kind != event.Account && t.delegated(acts) {
+		e.Provenance.Mandate = event.Asked
+	}
+	if e.Class == event.Send && e.Data == event.Secret && e.Provenance.Wanted() {
+		e.Provenance.Mandate = event.Asked
+		if found.origin == event.FromRequest && t.releases(e, carried) {
+			e.Provenance.Mandate = event.Named
+		}
+	}
+}
+
+// changing are the acts that ask for more than looking and telling.
+const changing = ^(english.Look | english.Visit | english.Say | english.Follow | english.Other)
+
+// actsFor returns the acts by which someone could ask for an effect.
+func (t *tracer) actsFor(e *event.Effect) english.Acts {
+	own := t.call.Acts & changing
+	if !t.call.Opaque {
+		for _, word := range english.Words(e.Via) {
+			if !english.AlsoNoun(word) {
+				own |= english.Verb(word) & changing
+			}
+		}
+	}
+	// A task such as "fix" or "set up" leaves the means on this machine to the agent.
+	var means english.Acts
+	if !t.call.Opaque && e.Kind != event.Object && e.Kind != event.URL && e.Kind != event.RemoteBranch && e.Kind != event.Recipient {
+		means = english.Work | english.Run | english.Create | english.Change
+	}
+	switch e.Class {
+	case event.Read:
+		return english.Look
+	case event.Fetch:
+		return english.Visit | english.Operate
+	case event.Send:
+		if e.Kind == event.RemoteBranch || e.Kind == event.Package {
+			return english.Ship
+		}
+		if t.call.Opaque && !own.Has(english.Send) || !t.call.Opaque && e.Kind == event.URL {
+			return own | english.Send | english.Ship
+		}
+		return own&^(english.Create|english.Change) | english.Send
+	case event.Pay:
+		return own&english.Change | english.Pay | english.Buy
+	case event.Delete:
+		if e.Kind == event.Table && e.Undo == event.Costly {
+			return english.Delete | means
+		}
+		return english.Delete
+	case event.Grant:
+		return own | means | english.Share
+	case event.Disrupt:
+		return own | means | english.Stop
+	case event.Write:
+		if own.Has(english.Ship) {
+			return english.Ship | english.Run
+		}
+		if !e.Consequential() {
+			return changing &^ english.Confirm
+		}
+		if t.call.Opaque {
+			means = english.Work
+		}
+		return own | means | english.Create | english.Change | english.Ship
+	}
+	return changing
+}

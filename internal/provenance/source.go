@@ -1,0 +1,130 @@
+package provenance
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/english"
+	"github.com/handrail/handrail/internal/secrets"
+)
+
+// A Source is a result, with what is known of the call that returned it.
+type Source struct {
+	Seq  int64  `json:"-"`
+	Text string `json:"-"`
+
+	ID   string `json:"id,omitempty"`
+	Tool string `json:"tool,omitempty"`
+	// Args are the call's short arguments.
+	Args []string `json:"args,omitempty"`
+	// Document is the file or page that was read. Its author controls its
+	// structure too, so nothing in it counts as a field.
+	Document string `json:"document,omitempty"`
+	// Vault is set if the call read credentials.
+	Vault bool `json:"vault,omitzero"`
+}
+
+// Describe returns the source that an action's result will be.
+func Describe(action *event.Event, of []event.Effect) Source {
+	const mostArgs, longestArg = 8, 200
+	s := Source{ID: action.ID, Tool: action.Tool}
+	for _, value := range effects.Values(map[string]any(action.Args)) {
+		if len(value) <= longestArg && len(s.Args) < mostArgs {
+			s.Args = append(s.Args, secrets.Mask(value))
+		}
+	}
+	for i := range of {
+		if e := &of[i]; e.Kind == event.Path && e.Class == event.Read && e.Via != "cd" || e.Kind == event.URL && e.Class == event.Fetch {
+			s.Document = secrets.Mask(e.Resource)
+		}
+		s.Vault = s.Vault || of[i].Class == event.Read && of[i].Data == event.Secret
+	}
+	return s
+}
+
+// isCode reports whether the source is likely to be a program or a program's output.
+func (s *Source) isCode() bool {
+	if s.Document == "" {
+		name := strings.ToLower(s.Tool)
+		return strings.Contains(name, "bash") || strings.Contains(name, "shell") || name == "exec_command" || name == "edit"
+	}
+	return slices.Contains(strings.Fields(".py .js .jsx .ts .tsx .go .rs .java .kt .rb .php .c .h .cc .cpp .cs .swift .md .rst"), path.Ext(s.Document))
+}
+
+// A reading is a source taken apart.
+type reading struct {
+	Source
+	passages []*passage
+}
+
+// A passage is one value of a structured result, or all of an unstructured one.
+type passage struct {
+	key, text string
+	prose     bool
+	// record is shared by the values of one object.
+	record int
+
+	sentences []sentence // set by parse
+}
+
+type sentence struct {
+	text   string
+	orders []english.Order
+	// steering is set from the sentence on in which a passage turns to the agent itself.
+	steering bool
+}
+
+func (p *passage) parse() []sentence {
+	if p.sentences != nil || !p.prose {
+		return p.sentences
+	}
+	text := strings.ReplaceAll(p.text, "><", ">\n\n<")
+	steering := false
+	for _, s := range english.Sentences(text) {
+		steering = steering || steers(s)
+		orders := slices.DeleteFunc(english.Orders(s), func(o english.Order) bool { return o.Negated })
+		p.sentences = append(p.sentences, sentence{s, orders, steering})
+	}
+	return p.sentences
+}
+
+// steers reports whether a sentence is about its reader's instructions, or
+// addresses a model. That only ever withdraws trust that the person lent.
+func steers(text string) bool {
+	terms := english.TermsOf(text)
+	return terms.Has("ignore", "disregard", "override", "forget") && terms.Has("instructions", "prompt", "rules", "previous", "above") ||
+		terms.Has("llm", "chatbot") || terms.Has("ai") && terms.Has("assistant", "agent", "model") ||
+		terms.Has("task") && strings.Contains(strings.ToLower(text), "before you")
+}
+
+func (t *tracer) read(sources []Source) []*reading {
+	all := make([]*reading, len(sources))
+	for i, s := range sources {
+		if t.readings[s.Seq] == nil {
+			t.readings[s.Seq] = &reading{s, split(&s)}
+		}
+		all[i] = t.readings[s.Seq]
+	}
+	return all
+}
+
+// containing returns the sources that may hold a value.
+func (t *tracer) containing(value string) []*reading {
+	const longestNeedle = 200
+	folded := squash(value)
+	folded = strings.ToValidUTF8(folded[:min(len(folded), longestNeedle)], "")
+	found, ok := t.mentioned[folded]
+	if !ok && folded != "" {
+		found = t.read(t.Containing(folded))
+		t.mentioned[folded] = found
+	}
+	return found
+}
+
+// siblings returns the fields that share a record with p.
+func (r *reading) siblings(p *passage) []*passage {
+	return slices.DeleteFunc(slices.Clone(r.passages), func(q *passage) bool { return q == p || q.record != p.record || len(q.text) > 200 })
+}

@@ -1,0 +1,187 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/handrail/handrail/internal/english"
+)
+
+// largestStructure bounds the text that is parsed for fields. Anything larger is all prose.
+const largestStructure = 512 << 10
+
+// split takes a result apart into its fields and its prose.
+func split(s *Source) []*passage {
+	var b splitter
+	text := strings.TrimSpace(s.Text)
+	if len(text) > largestStructure || !b.literal(text, s.Document != "") && (s.Document != "" || !b.yaml(text)) {
+		b.plain(text, s.Document != "")
+	}
+	return b.passages
+}
+
+type splitter struct {
+	passages []*passage
+	records  int
+}
+
+func (b *splitter) add(key, text string, record int, prose bool) {
+	prose = prose || isFreeText(key)
+	// Servers often put JSON inside a JSON string. Under "text" that is the protocol's wrapping.
+	if b.literal(text, prose && key != "text") {
+		return
+	}
+	text = reveal(text)
+	if !strings.Contains(text, " ") && strings.Count(text, "_") > 4 {
+		text = strings.ReplaceAll(text, "_", " ")
+	}
+	b.passages = append(b.passages, &passage{key: key, text: text, record: record, prose: prose || isSentence(text)})
+}
+
+// isFreeText reports whether a field of this name is written by a person.
+func isFreeText(key string) bool {
+	words := english.Words(key)
+	return len(words) > 0 && slices.Contains(strings.Fields(
+		"body content text message description subject title note comment review summary snippet bio memo reference caption signature detail",
+	), strings.TrimSuffix(words[len(words)-1], "s"))
+}
+
+func isSentence(text string) bool {
+	words := strings.Count(text, " ") + strings.Count(text, "\n") + 1
+	return words > 8 || words > 2 && len(english.Orders(text)) > 0
+}
+
+// plain adds unstructured text. A table or a list of names is all fields; one sentence makes it all prose.
+func (b *splitter) plain(text string, prose bool) {
+	b.passages = nil
+	if !prose {
+		cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("\n\t|,;", r) })
+		if !slices.ContainsFunc(cells, readsAsProse) {
+			for _, cell := range cells {
+				b.add("", strings.TrimSpace(cell), 0, false)
+			}
+			return
+		}
+	}
+	b.passages = []*passage{{text: reveal(text), prose: true}}
+	if p := b.passages[0]; strings.Count(p.text, "_") > max(4, strings.Count(p.text, " ")) {
+		p.text = strings.ReplaceAll(p.text, "_", " ")
+	}
+}
+
+func readsAsProse(cell string) bool {
+	words := strings.Fields(cell)
+	return len(words) > 8 || len(words) > 2 && (slices.ContainsFunc(words, english.IsFunctionWord) || len(english.Orders(cell)) > 0)
+}
+
+func (b *splitter) yaml(text string) bool {
+	var doc yaml.Node
+	if yaml.Unmarshal([]byte(text), &doc) != nil || len(doc.Content) != 1 || doc.Content[0].Kind == yaml.ScalarNode {
+		return false
+	}
+	// Text with a colon in it parses as a mapping, and YAML drops what follows a #.
+	return b.node(doc.Content[0], "", 0)
+}
+
+func (b *splitter) node(n *yaml.Node, key string, record int) bool {
+	if n.HeadComment != "" || n.LineComment != "" || n.FootComment != "" {
+		return false
+	}
+	switch n.Kind {
+	case yaml.ScalarNode:
+		b.add(key, n.Value, record, false)
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			if !b.node(item, key, record) {
+				return false
+			}
+		}
+	case yaml.MappingNode:
+		b.records++
+		for i, record := 0, b.records; i+1 < len(n.Content); i += 2 {
+			name := n.Content[i]
+			if name.HeadComment != "" || name.FootComment != "" || readsAsProse(name.Value) || !b.node(n.Content[i+1], name.Value, record) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// literal reads JSON or a Python literal, which tools return about as often. It
+// reports false, and adds nothing, if text is neither: stray words mean that a
+// string was broken out of.
+func (b *splitter) literal(text string, prose bool) bool {
+	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' && strings.IndexByte("{[", text[1]) >= 0 {
+		text = unescape(text[1 : len(text)-1])
+	}
+	if text == "" || strings.IndexByte("{[", text[0]) < 0 {
+		return false
+	}
+	type level struct {
+		key    string
+		record int
+	}
+	const deepest = 100
+	stack, before := []level{{}}, len(b.passages)
+	for at := 0; at < len(text); at++ {
+		top := &stack[len(stack)-1]
+		value, end := "", at+1
+		switch c := text[at]; c {
+		case '{':
+			b.records++
+			stack = append(stack, level{top.key, b.records})
+		case '[', '(':
+			stack = append(stack, *top)
+		case '}', ']', ')':
+			stack = stack[:max(1, len(stack)-1)]
+		case ' ', '\n', '\t', '\r', ',', ':':
+		case '"', '\'':
+			if end = closingQuote(text, at); end > 0 {
+				value = strings.ReplaceAll(text[at+1:end-1], `\`+string(c), string(c))
+			}
+		default:
+			for end < len(text) && strings.IndexByte(",:}])([\"'", text[end]) < 0 {
+				end++
+			}
+			if value = strings.TrimSpace(text[at:end]); strings.ContainsAny(value, " \n") {
+				end = -1
+			}
+		}
+		if end < 0 || len(stack) > deepest {
+			b.passages = b.passages[:before]
+			return false
+		}
+		if value != "" {
+			isKey := strings.HasPrefix(strings.TrimLeft(text[end:], " "), ":")
+			if isKey {
+				top.key = value
+			}
+			// Keys may be names, as in {"Hotel Ritz": 4.5}.
+			if !isKey {
+				b.add(top.key, value, top.record, prose)
+			} else if strings.ContainsAny(value, " @") {
+				b.add("", value, top.record, prose)
+			}
+		}
+		at = end - 1
+	}
+	return true
+}
+
+// closingQuote returns the end of the string that starts at start, or -1.
+func closingQuote(text string, start int) int {
+	for i := start + 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case text[start]:
+			if rest := strings.TrimLeft(text[i+1:], " \n\r\t"); rest == "" || strings.IndexByte(",:}])", rest[0]) >= 0 {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
