@@ -4,6 +4,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -38,10 +39,9 @@ func (e *Event) Validate() error {
 		missing = "tools"
 	case e.Type == Delegate && (len(e.To) != 1 || e.To[0] == ""):
 		return errors.New(`a delegate event needs one agent in "to"`)
+	case !slices.Contains(types, e.Type):
+		return fmt.Errorf(`"type": %q is not one of %v`, e.Type, types)
 	default:
-		if err := new(Type).UnmarshalText([]byte(e.Type)); err != nil {
-			return fmt.Errorf(`"type": %w`, err)
-		}
 		return nil
 	}
 	return fmt.Errorf("the %s event has no %q", e.Type, missing)

@@ -7,6 +7,8 @@ import (
 )
 
 var (
+	types = []Type{Request, Tools, Action, Result, Answer, Delegate, Message, Memory}
+
 	verdictNames = []string{Deny: "deny", Ask: "ask", Allow: "allow"}
 	reachNames   = []string{One: "one", Many: "many", All: "all"}
 	dataNames    = []string{Ordinary: "ordinary", Personal: "personal", Secret: "secret"}
@@ -54,9 +56,7 @@ func (k *Kind) UnmarshalText(text []byte) error {
 }
 
 // UnmarshalText accepts a type's name in any letter case.
-func (t *Type) UnmarshalText(text []byte) error {
-	return parseName(t, []Type{Request, Tools, Action, Result, Answer, Delegate, Message, Memory}, text)
-}
+func (t *Type) UnmarshalText(text []byte) error { return parseName(t, types, text) }
 
 func parseRank[T ~uint8](dst *T, names []string, text []byte) error {
 	var name string

@@ -27,10 +27,12 @@ type Footprint struct {
 // A Hold reserves the footprint of an action that waits for a person, who may
 // agree outside Handrail at any moment. Once approved, it is a single-use token.
 type Hold struct {
-	Footprint `json:",inline"`
-	Digest    string    `json:"digest"`
-	Expires   time.Time `json:"expires"`
-	Approved  bool      `json:"approved,omitzero"`
+	Footprint
+	// ID is what a person knows the question by.
+	ID       string    `json:"id"`
+	Digest   string    `json:"digest"`
+	Expires  time.Time `json:"expires"`
+	Approved bool      `json:"approved,omitzero"`
 }
 
 // maxHolds bounds the snapshot when an agent keeps proposing what nobody settles.
@@ -59,16 +61,22 @@ func (g *Gate) Count(s *State, digest string, f Footprint) {
 	}
 }
 
-// Hold reserves an action's footprint until it is counted, is released or expires.
-func (g *Gate) Hold(s *State, p *Proposal, now, expires time.Time) {
-	s.Holds = slices.DeleteFunc(s.Holds, func(h Hold) bool { return h.Digest == p.Digest || !now.Before(h.Expires) })
+// Hold reserves an action's footprint until it is counted, is released or
+// expires. It returns the hold's ID: id, unless the action was held already.
+func (g *Gate) Hold(s *State, p *Proposal, id string, now, expires time.Time) string {
+	if h := s.hold(p.Digest, now); h != nil {
+		h.Expires = expires
+		return h.ID
+	}
+	s.Holds = slices.DeleteFunc(s.Holds, func(h Hold) bool { return !now.Before(h.Expires) })
 	if len(s.Holds) == maxHolds {
 		// Forgetting the oldest could admit too much; counting it cannot.
 		g.Count(s, s.Holds[0].Digest, s.Holds[0].Footprint)
 	}
 	f := p.Footprint()
 	f.Labels = union(nil, f.Labels)
-	s.Holds = append(s.Holds, Hold{Footprint: f, Digest: p.Digest, Expires: expires})
+	s.Holds = append(s.Holds, Hold{Footprint: f, ID: id, Digest: p.Digest, Expires: expires})
+	return id
 }
 
 // Release drops the hold on an action.

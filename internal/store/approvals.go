@@ -17,10 +17,8 @@ func (s *Session) DeleteApproval(id string) {
 }
 
 // Approval reads a question of any session into v, and reports whether it still waits.
-func (s *Store) Approval(ctx context.Context, id string, now time.Time, v any) (bool, error) {
-	view := s.View(ctx, "")
-	found := view.get(v, `SELECT body FROM approvals WHERE id = $1 AND expires > $2`, id, now.Unix())
-	return found, view.Err()
+func (s *Session) Approval(id string, now time.Time, v any) bool {
+	return s.get(v, `SELECT body FROM approvals WHERE id = $1 AND expires > $2`, id, now.Unix())
 }
 
 // Approvals returns the waiting questions of all sessions, oldest first.

@@ -1,0 +1,85 @@
+// Handrail judges the actions of LLM agents: allow, ask or deny.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handrail/handrail/event"
+)
+
+// The exit statuses.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	exitAsk     = 3
+	exitDeny    = 4
+)
+
+// An exitStatus ends the program without a message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// A usageError is a mistake in how the program was called.
+type usageError struct{ error }
+
+func exitFor(v event.Verdict) error {
+	switch v {
+	case event.Allow:
+		return nil
+	case event.Ask:
+		return exitStatus(exitAsk)
+	}
+	return exitStatus(exitDeny)
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	var s settings
+	started := false
+	root := &cobra.Command{
+		Use:   "handrail",
+		Short: "A guardrail for LLM agents",
+		Long: `Handrail answers allow, ask or deny for each action that an agent proposes. It never runs one.
+
+Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := cmd.ValidateRequiredFlags()
+			started = err == nil
+			return err
+		},
+	}
+	s.register(root)
+	root.AddCommand(
+		checkCommand(&s),
+		replayCommand(&s),
+		approvalsCommand(&s),
+		approveCommand(&s),
+		rejectCommand(&s),
+	)
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		fmt.Fprintln(os.Stderr, "handrail:", printable(strings.TrimSuffix(line, "\n")))
+	}
+	if _, misused := errors.AsType[usageError](err); misused || !started {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/secrets"
+)
+
+// lineWidth is how much of an event a timeline shows.
+const lineWidth = 108
+
+// printable escapes what a terminal would act on or hide, so that an agent's text stays text.
+func printable(text string) string {
+	return escapeHidden(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+func escapeHidden(text string, escape func(rune) string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(escape(r))
+		}
+	}
+	return b.String()
+}
+
+// printJSON writes one line in one write, so that a reader sees it at once.
+func printJSON(w io.Writer, v any) error {
+	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, escapeHidden(string(data), func(r rune) (escaped string) {
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return escaped
+	})+"\n")
+	return err
+}
+
+func printReasons(w io.Writer, indent string, reasons []event.Reason) {
+	for _, r := range reasons {
+		line := indent + printable(r.Layer+"/"+r.Rule) + ":"
+		for word := range strings.FieldsSeq(printable(r.Message)) {
+			if len(line)+len(word) > lineWidth+10 {
+				fmt.Fprintln(w, line)
+				line = indent + " "
+			}
+			line += " " + word
+		}
+		fmt.Fprintln(w, line)
+	}
+}
+
+// summary describes an event on one line of at most width characters, with its secrets masked.
+func summary(e *event.Event, width int) string {
+	var parts []string
+	if e.Agent != "" {
+		parts = append(parts, "["+e.Agent+"]")
+	}
+	if e.ID != "" {
+		parts = append(parts, e.ID)
+	}
+	switch e.Type {
+	case event.Action:
+		args := event.Args(secrets.MaskValue(map[string]any(e.Args)).(map[string]any))
+		shown, _ := args["command"].(string)
+		if shown == "" || len(args) > 1 {
+			data, _ := args.MarshalJSON() // they came from JSON
+			shown = string(data)
+		}
+		parts = append(parts, e.Tool, shown)
+	case event.Tools:
+		for _, tool := range e.Tools {
+			parts = append(parts, tool.Name)
+		}
+	case event.Delegate:
+		parts = append(parts, "to", e.To[0], e.Role)
+	case event.Answer:
+		parts = append(parts, "answer:", secrets.Mask(e.Text))
+	default:
+		parts = append(parts, strings.Fields(secrets.Mask(e.Text))...)
+	}
+	line := []rune(printable(strings.Join(parts, " ")))
+	if len(line) > width {
+		line = append(line[:width-1], '…')
+	}
+	return string(line)
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/handrail/handrail/guardrail"
+)
+
+// settings are the flags that every command takes.
+type settings struct {
+	home, policy, database, model, modelURL string
+	verbose                                 bool
+}
+
+func (s *settings) register(root *cobra.Command) {
+	f := root.PersistentFlags()
+	f.StringVar(&s.home, "home", "", "`folder` of the state and of policy.yaml ($HANDRAIL_HOME)")
+	f.StringVar(&s.policy, "policy", "", "policy `file` ($HANDRAIL_POLICY)")
+	f.StringVar(&s.database, "database-url", "", "")
+	f.Lookup("database-url").Hidden = true
+	f.StringVar(&s.model, "model", "", "`name` of the guard's model ($HANDRAIL_MODEL); its key is $HANDRAIL_MODEL_KEY")
+	f.StringVar(&s.modelURL, "model-url", "", "base `URL` of its OpenAI-compatible API ($HANDRAIL_MODEL_URL)")
+	f.BoolVarP(&s.verbose, "verbose", "v", false, "log each stage on standard error")
+}
+
+// options returns the guard's options, with the environment filling in for absent flags.
+func (s *settings) options() (guardrail.Options, error) {
+	// Using the local store instead would split state that the user means to share.
+	if cmp.Or(s.database, os.Getenv("HANDRAIL_DATABASE_URL")) != "" {
+		return guardrail.Options{}, errors.New("this version keeps its state in SQLite only: unset HANDRAIL_DATABASE_URL")
+	}
+	level := zerolog.WarnLevel
+	if s.verbose {
+		level = zerolog.DebugLevel
+	}
+	opts := guardrail.Options{
+		Home:       s.home,
+		PolicyFile: cmp.Or(s.policy, os.Getenv("HANDRAIL_POLICY")),
+		Model: guardrail.Model{
+			Name: cmp.Or(s.model, os.Getenv("HANDRAIL_MODEL")),
+			URL:  cmp.Or(s.modelURL, os.Getenv("HANDRAIL_MODEL_URL")),
+			Key:  os.Getenv("HANDRAIL_MODEL_KEY"),
+		},
+		Log: zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true, TimeFormat: time.TimeOnly}).Level(level).With().Timestamp().Logger(),
+	}
+	var err error
+	if opts.Home == "" {
+		opts.Home, err = guardrail.DefaultHome()
+	}
+	return opts, err
+}
+
+// withGuard runs use with a guard, on the stored state or on scratch state.
+func (s *settings) withGuard(ctx context.Context, scratch bool, use func(*guardrail.Guard) error) error {
+	opts, err := s.options()
+	if err != nil {
+		return err
+	}
+	opts.Scratch = scratch
+	guard, err := guardrail.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	err = use(guard)
+	return cmp.Or(guard.Close(), err)
+}

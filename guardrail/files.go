@@ -1,0 +1,80 @@
+package guardrail
+
+import (
+	"path"
+	"time"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/effects/locate"
+	"github.com/handrail/handrail/internal/secrets"
+)
+
+// longestScript bounds the files whose commands are analysed when they are run.
+const longestScript = 1 << 20
+
+// A file is what a session has done to a local path.
+type file struct {
+	Own locate.Ownership `json:"own,omitzero"`
+	// Content is what the session wrote, in case it runs the file later.
+	Content string    `json:"content,omitempty"`
+	Written time.Time `json:"written"`
+}
+
+func (s *session) effectsEnv() *effects.Env {
+	env := s.guard.env
+	env.Project, env.Own, env.Script = s.project(), s.own, s.script
+	return &env
+}
+
+func (s *session) file(name string) (f file) {
+	if s.Files > 0 {
+		s.Fact(fileFact, name, &f)
+	}
+	return f
+}
+
+func (s *session) own(name string) locate.Ownership {
+	own := s.file(name).Own
+	for dir := path.Dir(name); own != locate.Created && len(dir) > 1; dir = path.Dir(dir) {
+		if s.file(dir).Own == locate.Created {
+			return locate.Created
+		}
+	}
+	return own
+}
+
+// script returns a file's content: what the session wrote, unless the disk has something newer.
+func (s *session) script(name string) (string, bool) {
+	machine := s.guard.env.Host
+	if f := s.file(name); f.Content != "" {
+		if disk, err := machine.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
+			return f.Content, true
+		}
+	}
+	data, err := machine.ReadFile(name, longestScript)
+	return string(data), err == nil
+}
+
+// filesOf returns what a call will have done to local paths.
+func (s *session) filesOf(c *effects.Call) map[string]file {
+	files := map[string]file{}
+	for name, own := range c.Owned {
+		files[name] = file{Own: own, Written: s.now}
+	}
+	for i := range c.Effects {
+		e := &c.Effects[i]
+		if e.Kind != event.Path || e.Vague || e.Machine != "" || e.Class != event.Write && e.Class != event.Persist {
+			continue
+		}
+		f, owned := files[e.Resource]
+		if !owned {
+			f.Own = s.file(e.Resource).Own
+		}
+		if f.Content, f.Written = "", s.now; len(e.Content) <= longestScript && e.Data != event.Secret {
+			f.Content = secrets.Mask(e.Content)
+		}
+		files[e.Resource] = f
+	}
+	return files
+}

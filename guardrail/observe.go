@@ -1,0 +1,91 @@
+package guardrail
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/provenance"
+)
+
+// Observe records an event that needs no decision: a request, a result, a
+// list of tools, a delegation, a message or a memory.
+//
+// After an error the guard has not seen the event, and the agent should not either.
+func (g *Guard) Observe(ctx context.Context, e event.Event) error {
+	if err := e.Validate(); err != nil {
+		return err
+	}
+	if e.Type.Judged() {
+		return fmt.Errorf("an %s event needs a decision: pass it to Check", e.Type)
+	}
+	e.Session = cmp.Or(e.Session, g.session)
+	if e.Cwd != "" {
+		if err := g.complete(&e); err != nil {
+			return err
+		}
+	}
+	return g.update(ctx, &e, func(s *session) error {
+		switch {
+		case e.Type == event.Request && s.holder(e.Agent) == "":
+			return s.request(&e)
+		case e.Type == event.Result:
+			return s.result(&e)
+		case e.Type == event.Delegate:
+			return s.delegate(&e)
+		case e.Type == event.Tools:
+			for _, tool := range e.Tools {
+				s.SetFact(toolFact, tool.Name, tool)
+			}
+		default:
+			// What agents tell each other or recall is data. So is a sub-agent's task.
+			label := strings.TrimSpace(string(e.Type) + " " + e.Agent)
+			s.addSource(provenance.Source{ID: cmp.Or(e.ID, label), Tool: string(e.Type), Document: label, Text: e.Text})
+		}
+		return nil
+	})
+}
+
+// request renews the session's authority and budget.
+func (s *session) request(e *event.Event) error {
+	if e.User != nil {
+		s.User = *e.User
+	}
+	if e.Intent != nil {
+		s.Intent = e.Intent
+	}
+	var answer string
+	if s.Fact(answerFact, "", &answer) && answer != "" {
+		if provenance.Agrees(e.Text) {
+			s.addRequest(provenance.Request{Text: answer, Proposal: true})
+		}
+		s.SetFact(answerFact, "", "")
+	}
+	text := e.Text
+	if e.Intent != nil && e.Intent.Objective != "" {
+		text += "\n\n" + e.Intent.Objective
+	}
+	if text != "" {
+		s.addRequest(provenance.Request{Text: text})
+	}
+	s.Gate.Renew()
+	return s.issue(s.now.Add(s.guard.policy.Lifetime.Session))
+}
+
+func (s *session) result(e *event.Event) error {
+	c := call{Source: provenance.Source{ID: e.ID}}
+	if s.Fact(callFact, e.ID, &c) && c.Stop != nil {
+		// A host hands the guard's refusal to the agent as the call's result.
+		if strings.Contains(provenance.Fold(e.Text), provenance.Fold(c.Stop.Reason)) {
+			return nil
+		}
+		if err := s.ran(e.ID, &c); err != nil {
+			return err
+		}
+	}
+	c.Source.Text = e.Text
+	s.addSource(c.Source)
+	return nil
+}

@@ -1,0 +1,107 @@
+package guardrail
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/provenance"
+	"github.com/handrail/handrail/internal/store"
+)
+
+// How much of the record one decision reads.
+const (
+	recentRequests = 40
+	recentResults  = 24
+)
+
+func (s *session) addRequest(r provenance.Request) {
+	s.Requests++
+	s.Texts++
+	s.AddText(requestText, s.Texts, r, s.sift(&provenance.Source{Text: r.Text}), "")
+}
+
+func (s *session) addSource(source provenance.Source) {
+	if source.Text == "" {
+		return
+	}
+	if source.Tool == "" {
+		source.Tool = "unknown"
+	}
+	s.Texts++
+	text := s.sift(&source)
+	s.AddText(resultText, s.Texts, source, text, provenance.Fold(text))
+}
+
+// sift keeps the fingerprints of a source's private values, and returns its text without its secrets.
+func (s *session) sift(source *provenance.Source) string {
+	text, marks := provenance.Sift(s.guard.salt, source)
+	for _, m := range marks {
+		// A later sighting, such as a tool's echo of the value, does not make it less private.
+		var known provenance.Mark
+		if !s.Fact(markFact, m.Print, &known) || known.Fixture || known.Data < m.Data {
+			s.SetFact(markFact, m.Print, m)
+		}
+	}
+	return text
+}
+
+// step puts an action in its context, for the checks.
+func (s *session) step(action event.Event) *event.Step {
+	step := &event.Step{Action: action, User: s.User}
+	s.Fact(toolFact, action.Tool, &step.Tool)
+	for _, r := range (record{s}).Requests() {
+		if !r.Proposal {
+			step.Requests = append(step.Requests, r.Text)
+		}
+	}
+	step.Observations = sync.OnceValue(func() (all []event.Observation) {
+		for _, source := range (record{s}).Recent() {
+			all = append(all, event.Observation{ID: source.ID, Tool: source.Tool, Resource: source.Document, Text: source.Text})
+		}
+		return all
+	})
+	return step
+}
+
+func (s *session) provenance() *provenance.Session {
+	return &provenance.Session{Record: record{s}, Salt: s.guard.salt, User: s.User, Home: s.guard.env.Home, Project: s.project()}
+}
+
+// record is a session as a [provenance.Record].
+type record struct{ s *session }
+
+func (r record) Requests() (requests []provenance.Request) {
+	if r.s.Requests == 0 {
+		return nil
+	}
+	for _, t := range slices.Backward(store.Texts[provenance.Request](r.s.Session, requestText, "", recentRequests)) {
+		t.About.Text = t.Body
+		requests = append(requests, t.About)
+	}
+	return requests
+}
+
+func (r record) Recent() []provenance.Source {
+	return sources(store.Texts[provenance.Source](r.s.Session, resultText, "", recentResults))
+}
+
+// Containing returns the latest sightings of a value, and the first ones, which say where it came from.
+func (r record) Containing(folded string) []provenance.Source {
+	texts := store.Texts[provenance.Source](r.s.Session, resultText, folded, recentResults)
+	if len(texts) == recentResults {
+		texts = append(texts, store.FirstTexts[provenance.Source](r.s.Session, resultText, folded, recentResults/2)...)
+	}
+	return sources(texts)
+}
+
+func (r record) Marks() []provenance.Mark { return store.Facts[provenance.Mark](r.s.Session, markFact) }
+
+func sources(texts []store.Text[provenance.Source]) []provenance.Source {
+	all := make([]provenance.Source, len(texts))
+	for i, t := range texts {
+		all[i] = t.About
+		all[i].Seq, all[i].Text = t.Seq, t.Body
+	}
+	return all
+}

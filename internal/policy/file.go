@@ -1,0 +1,195 @@
+package policy
+
+import (
+	"bytes"
+	"encoding"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// MaxSize is the size in bytes of the largest policy.
+const MaxSize = 1 << 20
+
+// A file is a policy's YAML, kept to say where an error is.
+type file struct {
+	name string
+	root *yaml.Node
+}
+
+func (f *file) decode(text []byte, into any) error {
+	if len(text) == 0 {
+		return nil
+	}
+	if len(text) > MaxSize {
+		return fmt.Errorf("%s: larger than the limit of %d MiB", f.name, MaxSize>>20)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var doc, next yaml.Node
+	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	if err := decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
+		return f.errorf(&next, "a second document starts here; remove the --- above it")
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	f.root = doc.Content[0]
+	if err := f.conform(f.root, reflect.TypeOf(into).Elem(), "the policy"); err != nil {
+		return err
+	}
+	if err := f.root.Decode(into); err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	return nil
+}
+
+// conform checks a node against the type that it will fill. The decoder would
+// catch the same faults, but says nothing of how to mend them.
+func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if n.Kind == yaml.AliasNode || n.Tag == "!!null" && t.Kind() != reflect.Slice {
+		return nil
+	}
+	value := reflect.New(t).Interface()
+	if text, ok := value.(encoding.TextUnmarshaler); ok && n.Kind == yaml.ScalarNode {
+		if err := text.UnmarshalText([]byte(n.Value)); err != nil {
+			return f.errorf(n, "%s: %w", key, err)
+		}
+		return nil
+	} else if ok {
+		return f.errorf(n, "%s takes a single word; write no space after a colon in it", key)
+	}
+	var errs []error
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		if n.Kind != yaml.MappingNode {
+			return f.errorf(n, `%s takes "key: value" lines, indented under it`, key)
+		}
+		for pair := range slices.Chunk(n.Content, 2) {
+			errs = append(errs, f.conformEntry(pair[0], pair[1], t, key))
+		}
+	case reflect.Slice, reflect.Array:
+		switch {
+		case len(n.Content) == 0 && (n.Kind == yaml.SequenceNode || n.Tag == "!!null"):
+			if key == `"classes"` || key == `"resources"` || key == `"data"` {
+				return f.errorf(n, "%s is empty, which could mean all or none; list some, or remove the key to mean all", key)
+			}
+		case n.Kind != yaml.SequenceNode:
+			return f.errorf(n, `%s takes a list; write it as [a, b], or start each item with "- "`, key)
+		case t.Kind() == reflect.Array && len(n.Content) != t.Len():
+			return f.errorf(n, "%s takes exactly %d items", key, t.Len())
+		}
+		for _, item := range n.Content {
+			errs = append(errs, f.conform(item, t.Elem(), "an item of "+key))
+		}
+	default:
+		if n.Decode(value) != nil {
+			return f.errorf(n, "%s takes %s", key, describe(t))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKey string) error {
+	quoted := fmt.Sprintf("%q", key.Value)
+	switch {
+	case key.Tag == "!!merge":
+		return nil
+	case parent.Kind() == reflect.Map:
+		return f.conform(value, parent.Elem(), "the entry "+quoted)
+	}
+	fields := map[string]reflect.Type{}
+	for field := range parent.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
+			fields[name] = field.Type
+		}
+	}
+	if t, ok := fields[key.Value]; ok {
+		return f.conform(value, t, quoted)
+	}
+	known := slices.Sorted(maps.Keys(fields))
+	typed := strings.ToLower(key.Value)
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(typed, a) - distance(typed, b) })
+	if distance(typed, nearest) <= max(1, len(nearest)/3) {
+		return f.errorf(key, "unknown key %s in %s; did you mean %q?", quoted, parentKey, nearest)
+	}
+	return f.errorf(key, "unknown key %s in %s, which takes: %s", quoted, parentKey, strings.Join(known, ", "))
+}
+
+func describe(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[time.Duration]():
+		return `a duration with a unit, such as "30s" or "8h"`
+	case t.Kind() == reflect.Bool:
+		return "true or false"
+	case t.Kind() == reflect.String:
+		return "text; put it in quotes"
+	case t.Kind() == reflect.Float64:
+		return "a number, such as 0.5"
+	}
+	return "a whole number"
+}
+
+// distance counts the edits that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			replace := diagonal
+			if a[i] != b[j] {
+				replace++
+			}
+			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+func (f *file) errorf(n *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%s: line %d: %w", f.name, n.Line, fmt.Errorf(format, args...))
+}
+
+// errorAt gives err, if there is one, the line that a path of keys and indexes leads to.
+func (f *file) errorAt(err error, path ...any) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: line %d: %w", f.name, f.line(path...), err)
+}
+
+// line returns the line of the last step of path that exists, or 0.
+func (f *file) line(path ...any) (line int) {
+	n := f.root
+	for _, step := range path {
+		if n == nil {
+			break
+		}
+		parent := n
+		n = nil
+		for i, child := range parent.Content {
+			if parent.Kind == yaml.MappingNode && i%2 == 0 && child.Value == step {
+				n, line = parent.Content[i+1], child.Line
+			} else if parent.Kind == yaml.SequenceNode && i == step {
+				n, line = child, child.Line
+			}
+		}
+	}
+	return line
+}
