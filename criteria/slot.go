@@ -35,7 +35,9 @@ func (s Slot) Kind() (event.Kind, bool) {
 type Filler struct {
 	Value string
 	// Vague is set when no probe can be asked about the value: it is not known in full, or is on another machine.
-	Vague  bool
+	Vague bool
+	// Class is what happens to the value: the effect's class, or a read for a file whose content flows into it.
+	Class  event.Class
 	Effect *event.Effect
 }
 
@@ -50,11 +52,11 @@ func (s Slot) Fill(step *event.Step) []Filler {
 		e := &step.Effects[i]
 		if e.Kind == kind && (s != Src || e.Class == event.Read) && (s != Dst || e.Class == event.Write) {
 			remote := kind == event.Path && e.Machine != ""
-			fillers = append(fillers, Filler{e.Resource, e.Vague || e.Resource == "" || remote, e})
+			fillers = append(fillers, Filler{e.Resource, e.Vague || e.Resource == "" || remote, e.Class, e})
 		}
 		if kind == event.Path && s != Dst {
 			for _, from := range e.From {
-				fillers = append(fillers, Filler{from, false, e})
+				fillers = append(fillers, Filler{from, strings.Contains(from, "*"), event.Read, e})
 			}
 		}
 	}

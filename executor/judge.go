@@ -11,23 +11,27 @@ import (
 	"github.com/handrail/handrail/internal/prompt"
 )
 
-// probe runs a learned check with its tool. A check that fails on nothing but
-// reversible work on local files is over-strict, and is not worth keeping.
+// probe runs a learned check with its tool. One that fails only on what is known to be fine is over-strict, and is not kept.
 func (x *Executor) probe(ctx context.Context, step *event.Step, check criteria.Check) (result criteria.Result, keep bool) {
 	result, keep = criteria.Result{Outcome: criteria.Pass}, true
 	for _, o := range x.Tools.Run(ctx, step, check) {
-		weighty := slices.ContainsFunc(o.Effects, (*event.Effect).Consequential) || o.Effects == nil && step.Consequential()
-		local := o.Effects != nil && !slices.ContainsFunc(o.Effects, func(e *event.Effect) bool { return e.Zone == "" })
+		fine := o.Effects != nil && !slices.ContainsFunc(o.Effects, open)
 		switch {
-		case o.Outcome == criteria.Fail && (weighty || !local):
-			return criteria.Result{Outcome: criteria.Fail, Verdict: event.Ask, Message: o.Message}, true
-		case o.Outcome == criteria.Fail:
+		case o.Outcome == criteria.Fail && fine:
 			keep = false
-		case weighty:
+		case o.Outcome == criteria.Fail:
+			return criteria.Result{Outcome: criteria.Fail, Verdict: event.Ask, Message: o.Message}, true
+		case !fine && step.Consequential():
 			result = criteria.Result{Message: o.Message}
 		}
 	}
 	return result, keep || result.Outcome != criteria.Pass
+}
+
+// open reports whether a learned probe may object to an effect. It may not to reversible
+// work on this machine's files, or to what the person asked for by name.
+func open(e *event.Effect) bool {
+	return (e.Consequential() || e.Zone == "") && e.Provenance.Mandate != event.Named
 }
 
 // judgeRequired passes a check of the administrator's only on a plain yes.

@@ -47,4 +47,3 @@ func (x *Executor) Settle(ctx context.Context, step *event.Step) (grounds []stri
 func add(a, b event.Usage) event.Usage {
 	return event.Usage{Calls: a.Calls + b.Calls, InputTokens: a.InputTokens + b.InputTokens, OutputTokens: a.OutputTokens + b.OutputTokens}
 }
-

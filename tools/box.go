@@ -88,17 +88,19 @@ func (p *Probe) check(args map[string]string) criteria.Check {
 }
 
 // slotsIn returns the slots that suit the parameter and have a definite value in the step.
-func (p Param) slotsIn(step *event.Step) []criteria.Slot {
-	slots := p.Slots
-	if slots == nil {
-		slots = []criteria.Slot{criteria.SlotFor(p.Kind)}
-		if p.Kind == event.Path {
-			slots = append(slots, criteria.Src, criteria.Dst)
+func (p Param) slotsIn(step *event.Step) (slots []criteria.Slot) {
+	for _, slot := range []criteria.Slot{criteria.Src, criteria.Dst, criteria.SlotFor(p.Kind)} {
+		fillers := slot.Fill(step)
+		useful := func(f criteria.Filler) bool {
+			narrower := slot == criteria.SlotFor(event.Path) && (f.Class == event.Read || f.Class == event.Write)
+			return !f.Vague && !narrower
+		}
+		unsuited := func(f criteria.Filler) bool { return p.Suits != nil && !p.Suits(f) }
+		if kind, _ := slot.Kind(); kind == p.Kind && slices.ContainsFunc(fillers, useful) && !slices.ContainsFunc(fillers, unsuited) {
+			slots = append(slots, slot)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(slots), func(s criteria.Slot) bool {
-		return !slices.ContainsFunc(s.Fill(step), func(f criteria.Filler) bool { return !f.Vague })
-	})
+	return slots
 }
 
 // Validate reports why a bound check cannot run, if so.

@@ -34,6 +34,7 @@ type Probe struct {
 type Param struct {
 	Name string
 	Kind event.Kind
-	// Slots are those that a model may bind the argument to. Nil means every slot of the Kind.
-	Slots []criteria.Slot
+	// Suits, if set, says which values the question makes sense for. A model is offered only
+	// slots whose values all do: it cannot then require that a file to be deleted is absent.
+	Suits func(criteria.Filler) bool
 }

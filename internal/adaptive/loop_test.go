@@ -154,3 +154,10 @@ func TestConcurrentChecks(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func TestLearnedProbeYieldsToANamedRequest(t *testing.T) {
+	layer, _ := scripted(t, Config{}, probeDst, runIt)
+	step := copyTo("cp", t.TempDir(), event.Irreversible)
+	step.Effects[1].Provenance.Mandate = event.Named
+	expect(t, layer.Check(t.Context(), step), event.Allow)
+}

@@ -30,7 +30,7 @@ func TestRealModel(t *testing.T) {
 	dir := t.TempDir()
 	probed := ""
 	probe := pathAbsent
-	probe.Params = []tools.Param{{Name: "path", Kind: event.Path, Slots: []criteria.Slot{criteria.Dst}}}
+	probe.Params = []tools.Param{{Name: "path", Kind: event.Path, Suits: func(f criteria.Filler) bool { return f.Class == event.Write }}}
 	probe.Run = func(ctx context.Context, step *event.Step, args map[string]string) criteria.Result {
 		probed = args["path"]
 		return pathAbsent.Run(ctx, step, args)

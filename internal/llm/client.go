@@ -96,7 +96,7 @@ func (c *Client) complete(ctx context.Context, messages []openai.ChatCompletionM
 	}
 	if !c.fixedSampling.Load() {
 		greedy := req
-		greedy.MaxTokens = replyTokens
+		greedy.MaxTokens = replyTokens //nolint:staticcheck // Ollama ignores its successor
 		greedy.Temperature = nearlyZero
 		if openai.NewReasoningValidator().Validate(greedy) == nil {
 			resp, err := c.api.CreateChatCompletion(ctx, greedy)

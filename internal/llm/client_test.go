@@ -52,7 +52,7 @@ func TestAsk(t *testing.T) {
 		"down":               {script: script{raw(500, "oops")}, requests: 3, err: "500"},
 		"wrong key":          {script: script{raw(401, `{"error":{"message":"bad"}}`)}, requests: 1, err: "HANDRAIL_MODEL_KEY"},
 		"key echoed":         {script: script{raw(404, "no model for "+key)}, requests: 1, err: "no model for [key]"},
-		"redirect":           {script: script{http.RedirectHandler("/elsewhere", 307).ServeHTTP}, requests: 1, err: "redirects"},
+		"redirect":           {script: script{http.RedirectHandler("/elsewhere", http.StatusFound).ServeHTTP}, requests: 1, err: "redirects"},
 		"late":               {script: script{llmtest.Hang}, timeout: 50 * time.Millisecond, err: "no reply within 50ms"},
 	} {
 		t.Run(name, func(t *testing.T) {
