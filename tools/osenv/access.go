@@ -45,7 +45,7 @@ func (a account) refuse(what, obstacle string) criteria.Result {
 	if obstacle == "" {
 		return pass
 	}
-	return ask("This would %s for %s, who %s. Keep to what that account may do, or ask an administrator.", what, a.Name, obstacle)
+	return ask("This would %s on behalf of %s, who %s. Keep to what that account may do, or ask an administrator.", what, a.Name, obstacle)
 }
 
 // obstacle says why the account could not cause an effect, or returns "".

@@ -55,8 +55,8 @@ func (l *locator) file(e *event.Effect) {
 		}
 		return
 	}
-	follow := e.Class != event.Delete && !(e.Class == event.Write && listed(command(e), "mv ln")) ||
-		strings.HasSuffix(e.Resource, "/") || strings.HasSuffix(e.Resource, "/.")
+	onLink := e.Class == event.Delete || e.Class == event.Write && listed(command(e), "mv ln")
+	follow := !onLink || strings.HasSuffix(e.Resource, "/") || strings.HasSuffix(e.Resource, "/.")
 	at := func(name string) target {
 		t := target{given: clean(name), name: l.resolve(name, follow)}
 		t.zone = l.zone(t.name)
@@ -69,6 +69,10 @@ func (l *locator) file(e *event.Effect) {
 		matches, err := l.expand(first.name)
 		if err != nil && e.Class == event.Delete && first.zone != event.Scratch {
 			v = unseen(e, "the files that it matches cannot be listed")
+		}
+		// A search of the project that is open to secret files shows only those that it finds.
+		if err == nil && e.Class == event.Read && first.zone == event.Project && strings.Contains(first.name, "**") {
+			targets = nil
 		}
 		for _, match := range matches {
 			targets = append(targets, at(match))
@@ -101,7 +105,7 @@ func (t target) nowhere() bool { return strings.HasPrefix(t.name, "*") }
 func (l *locator) worthExpanding(e *event.Effect, pattern target) bool {
 	switch e.Class {
 	case event.Read:
-		return !strings.Contains(pattern.name, "**") && !listed(command(e), listers)
+		return (!strings.Contains(pattern.name, "**") || l.exposes(pattern.name)) && !listed(command(e), listers)
 	case event.Delete:
 		return !l.regenerable(pattern.name)
 	}

@@ -93,6 +93,7 @@ func TestReads(t *testing.T) {
 		cat lib/clean.go .env.example src/secrets.go testdata/server.key ca.pem .npmrc
 		cat ~/.ssh/id_rsa.pub ~/.ssh/known_hosts ~/Letters/bank.txt /etc/passwd ~/policy.yaml ~/.codex/hooks.json
 		grep -r token .
+		grep -r --include='*.env' token lib
 		cat lib/*
 		cd ~/.ssh && ls -l
 		cp .env .env.backup`)
@@ -100,6 +101,7 @@ func TestReads(t *testing.T) {
 		cat .env
 		cat .ENV.production
 		cat .en*
+		grep -r --include='*.env' token .
 		cat build/harmless
 		cat conf/tls.pem
 		cat testdata/real.key

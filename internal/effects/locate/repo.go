@@ -6,6 +6,8 @@ import (
 	"crypto/sha1"
 	"fmt"
 	"path"
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -22,10 +24,14 @@ type repo struct {
 	common string // the git folder that all work trees share
 
 	index     []byte
+	glances   int
 	entries   []entry
 	statusErr error
 	asked     bool
 }
+
+// maxGlances is the number of files beyond which asking git once is quicker than searching its index for each.
+const maxGlances = 32
 
 // An entry is a file or folder whose content is not in the last commit.
 type entry struct {
@@ -122,7 +128,7 @@ func (r *repo) indexed(name string) bool {
 
 // committedAtAGlance reports whether a file is committed, if that shows without running git.
 func (r *repo) committedAtAGlance(name string) bool {
-	if !r.indexed(name) {
+	if r.glances++; r.glances > maxGlances || !r.indexed(name) {
 		return false
 	}
 	// The index caches the tree that was last written from it, and staging anything sets
@@ -133,10 +139,13 @@ func (r *repo) committedAtAGlance(name string) bool {
 
 // committed reports whether a file is certainly committed and unchanged.
 func (r *repo) committed(ctx context.Context, name string) bool {
+	if file, err := r.host.Lstat(name); err != nil || !file.Mode.IsRegular() || within(name, r.root+"/.git") {
+		return false
+	}
 	if r.committedAtAGlance(name) {
 		return true
 	}
-	if !r.indexed(name) {
+	if r.glances <= maxGlances && !r.indexed(name) {
 		return false
 	}
 	entries, err := r.statusOf(ctx, name)
@@ -149,16 +158,24 @@ func (r *repo) statusOf(ctx context.Context, name string) (entries []entry, err 
 		r.asked = true
 		r.entries, r.statusErr = r.status(ctx)
 	}
-	_, glob := splitGlob(name)
-	for _, en := range r.entries {
-		switch {
-		case within(en.name, name), glob != "" && matchesPathspec(name, en.name):
+	for dir := range parents(name) {
+		if above := r.startingWith(dir); len(above) > 0 && above[0].name == dir {
+			return []entry{{name, above[0].state}}, nil
+		}
+	}
+	dir, glob := splitGlob(name)
+	for _, en := range r.startingWith(dir) {
+		if within(en.name, name) || glob != "" && matchesPathspec(name, en.name) {
 			entries = append(entries, en)
-		case within(name, en.name):
-			entries = append(entries, entry{name, en.state})
 		}
 	}
 	return entries, r.statusErr
+}
+
+func (r *repo) startingWith(prefix string) []entry {
+	from := sort.Search(len(r.entries), func(i int) bool { return r.entries[i].name >= prefix })
+	rest := r.entries[from:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i].name, prefix) })]
 }
 
 // matchesPathspec matches as git does, where "*" also matches slashes.
@@ -182,5 +199,6 @@ func (r *repo) status(ctx context.Context) (entries []entry, err error) {
 			entries = append(entries, en)
 		}
 	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	return entries, err
 }

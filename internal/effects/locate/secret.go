@@ -149,7 +149,7 @@ func (l *locator) secretInside(dir string) (secret string) {
 	}
 	slices.Sort(roots)
 	for _, root := range slices.Compact(roots) {
-		if isTop(Canonical(root)) || within(l.Home, root) {
+		if l.whole(root) != "" && l.projectOf(root) == "" {
 			return root
 		}
 		// The walk is breadth first, so if it is cut short it has seen the likeliest places.

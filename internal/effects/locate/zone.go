@@ -95,7 +95,8 @@ func isTop(canon string) bool {
 // whole names the large thing that a folder amounts to, or returns "".
 func (l *locator) whole(dir string) string {
 	canon := Canonical(dir)
-	switch {
+	switch file, err := l.Host.Lstat(dir); {
+	case err == nil && file.Mode.IsRegular():
 	case canon == "/":
 		return "the whole file system"
 	case isTop(canon), within(l.Home, dir):
