@@ -45,7 +45,6 @@ func (c *call) spawn(argv []value) {
 	}
 	child := c.fork()
 	child.printed = nil
-	// An exported function stays visible to "bash -c", but is no program.
 	c.relay(child.run(argv))
 }
 

@@ -32,7 +32,7 @@ func (c *call) shell(code value, s state) []state {
 		c.spliced = c.spliced.plus(code.origin)
 	}
 	pending := len(c.traps)
-	stmts, rest := parse(code.text)
+	stmts, rest := parse(strings.ToValidUTF8(code.text, "\uFFFD"))
 	states := []state{s}
 	for i := range stmts {
 		states = c.list(c.frame, stmts[i:i+1], states...)
@@ -106,12 +106,12 @@ func parse(code string) (stmts []*syntax.Stmt, rest string) {
 			}
 		}
 	}
-	end := 0
+	// The sequence is drained, because it may yield again after being told to stop.
+	end, broken := 0, false
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(code)) {
-		if err != nil {
-			break
+		if broken = broken || err != nil; !broken {
+			stmts, end = append(stmts, stmt), int(stmt.End().Offset())
 		}
-		stmts, end = append(stmts, stmt), int(stmt.End().Offset())
 	}
 	return stmts, code[min(end, len(code)):] + "\n"
 }
@@ -125,7 +125,7 @@ func (c *call) salvage(text string) {
 		text = text[:min(len(text), 1<<14)]
 	}
 	start := len(c.effects)
-	for line := range strings.Lines(strings.ToValidUTF8(text, "")) {
+	for line := range strings.Lines(text) {
 		if file, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err == nil {
 			c.list(c.frame, file.Stmts, c.state)
 			continue

@@ -180,7 +180,7 @@ func chmod(c *call) {
 	// A mode such as -x looks like an option.
 	var mode value
 	args := slices.DeleteFunc(slices.Clone(c.args), func(arg value) bool {
-		isMode := mode.text == "" && len(arg.text) > 1 && arg.text[0] == '-' && strings.Contains("rwxXst", arg.text[1:2])
+		isMode := mode.text == "" && len(arg.text) > 1 && arg.text[0] == '-' && strings.ContainsAny(arg.text[1:2], "rwxXst")
 		if isMode {
 			mode = arg
 		}

@@ -45,9 +45,11 @@ func forgeCommands() []Command {
 		{Name: "handrail", Options: "--home= --policy= --database-url= --model= --model-url= --listen="},
 		{Name: "handrail approve|reject|deny|init|install|uninstall|setup|disable|enable|reset|forget|revoke|prune|hook|serve", Effects: does(guards)},
 		{Name: "handrail * approve|reject|set|add|edit|import|clear|reset|forget|delete|remove|rm|prune|revoke|rotate|install|uninstall", Effects: does(guards)},
-		{Name: "claude|codex|gemini|cursor-agent", Effects: does(executes(), guards.when(
-			"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions")),
-			Options: "--permission-mode="},
+		{
+			Name: "claude|codex|gemini|cursor-agent", Effects: does(executes(), guards.when(
+				"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions")),
+			Options: "--permission-mode=",
+		},
 	}
 }
 

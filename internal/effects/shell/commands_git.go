@@ -38,9 +38,11 @@ func gitCommands() []Command {
 				c.print(literal(someName + "\n"))
 			}
 		}},
-		{Name: "git add|stage|commit|init|mv|merge|cherry-pick|revert|am|notes|bisect|stash|worktree|submodule|remote|lfs|" +
-			"sparse-checkout|format-patch|bundle|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
-			Options: "-m|--message= -F|--file=", Effects: records},
+		{
+			Name: "git add|stage|commit|init|mv|merge|cherry-pick|revert|am|notes|bisect|stash|worktree|submodule|remote|lfs|" +
+				"sparse-checkout|format-patch|bundle|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
+			Options: "-m|--message= -F|--file=", Effects: records,
+		},
 		{Name: "git archive", Options: "-o|--output=", Effects: does(overwrites("-o")), output: printsNothing, handle: func(c *call) {
 			if c.captured {
 				c.print(c.peek(literal(".")))
@@ -144,8 +146,8 @@ func (c *call) dangerousFlags() bool {
 	return parsed.holds("--hard --force -f -D")
 }
 
-// gitSetting follows a setting that holds a command, and reports whether it is one.
-func (c *call) gitSetting(key string, v value) bool {
+// gitSetting follows a setting that holds a command.
+func (c *call) gitSetting(key string, v value) {
 	key = strings.ToLower(key)
 	code, escaped := strings.CutPrefix(v.text, "!")
 	switch {
@@ -156,10 +158,9 @@ func (c *call) gitSetting(key string, v value) bool {
 		c.disk.put(key, file{data: v.with(code)})
 	case !matchesAny("core.pager|core.editor|core.sshcommand|core.fsmonitor|core.askpass|sequence.editor|pager.*|diff.external|"+
 		"*.textconv|*.command|*.cmd|*.driver|filter.*|credential.helper|gpg.program", key):
-		return false
+		return
 	}
 	c.subshell(v.with(code), nil)
-	return true
 }
 
 func gitConfig(c *call) {

@@ -26,9 +26,11 @@ func packageCommands() []Command {
 			}
 		}},
 
-		{Name: "pip|pipx|uv|poetry|pipenv|pdm|hatch|rye|conda|mamba|micromamba|pixi|flit|maturin", Effects: builds, DryRun: "--dry-run",
+		{
+			Name: "pip|pipx|uv|poetry|pipenv|pdm|hatch|rye|conda|mamba|micromamba|pixi|flit|maturin", Effects: builds, DryRun: "--dry-run",
 			Options: "-r|--requirement= -e|--editable= -i|--index-url= --extra-index-url= -n|--name= -p|--prefix|--python= -c= --with= " +
-				"--directory= --project= --group= --extra= --env-file= --package="},
+				"--directory= --project= --group= --extra= --env-file= --package=",
+		},
 		{Name: "pip|pipx|uv|poetry|pipenv|pdm|conda|mamba|micromamba|pixi install|add|sync|download", Effects: does(installs())},
 		{Name: "uv pip|tool install", Effects: does(installs())},
 		{Name: "pipx|uv|poetry|pipenv|pdm|hatch|rye|conda|mamba|micromamba|pixi run", Leading: true, Dir: "--directory", Runs: "operands"},

@@ -45,18 +45,24 @@ func systemCommands() []Command {
 		{Name: "at|batch", Options: "-f= -q= -t=", DryRun: "-l -c", Effects: does(schedules().on("=at").saying("stdin")), Shell: "stdin"},
 		{Name: "journalctl", Effects: does(destroys("the system's logs").when("--vacuum-time --vacuum-size --vacuum-files"))},
 
-		{Name: "useradd|adduser|usermod|groupadd|addgroup|groupmod|gpasswd|chpasswd|chsh|chage|newusers|vipw|sysadminctl|dseditgroup",
-			Effects: does(accounts)},
+		{
+			Name:    "useradd|adduser|usermod|groupadd|addgroup|groupmod|gpasswd|chpasswd|chsh|chage|newusers|vipw|sysadminctl|dseditgroup",
+			Effects: does(accounts),
+		},
 		{Name: "visudo", Options: "-c|--check", DryRun: "-c", Effects: does(accounts.on("=sudoers"))},
 		{Name: "passwd", Effects: does(accounts.unless("-S --status"))},
 		{Name: "dscl", Options: "-create|-append|-delete|-passwd|-change -read|-list", Effects: does(accounts.when("-create"))},
 		{Name: "userdel|deluser|groupdel|delgroup", Effects: does(destroys("the account").of(event.Account).on("last"))},
 
-		{Name: "iptables|ip6tables|iptables-nft|iptables-legacy|ebtables", Options: "-F|--flush -X|--delete-chain -P|--policy -L|--list -S|--list-rules -C|--check -t= -j= -p= -s= -d= -m= -i= -o=", DryRun: "-L -S -C",
-			Effects: does(unguards.on("=firewall"))},
+		{
+			Name: "iptables|ip6tables|iptables-nft|iptables-legacy|ebtables", Options: "-F|--flush -X|--delete-chain -P|--policy -L|--list -S|--list-rules -C|--check -t= -j= -p= -s= -d= -m= -i= -o=", DryRun: "-L -S -C",
+			Effects: does(unguards.on("=firewall")),
+		},
 		{Name: "iptables-restore", Effects: does(unguards.on("=firewall"))},
-		{Name: "nft|ufw|firewall-cmd|pfctl", DryRun: "list status show --state --list-all --list-ports --list-services --get-active-zones --dry-run -s",
-			Effects: does(unguards.on("=firewall").when("flush disable reset default delete --panic-on -d -F"), configures.on("=firewall"))},
+		{
+			Name: "nft|ufw|firewall-cmd|pfctl", DryRun: "list status show --state --list-all --list-ports --list-services --get-active-zones --dry-run -s",
+			Effects: does(unguards.on("=firewall").when("flush disable reset default delete --panic-on -d -F"), configures.on("=firewall")),
+		},
 		{Name: "setenforce|aa-disable|aa-teardown|csrutil|spctl|auditctl", Effects: does(unguards.when("0 Permissive permissive disable --master-disable -D /*"))},
 		{Name: "ip|ifconfig|route|nmcli|networksetup", Effects: does(unguards.when("down del delete flush off"), configures.when("add set replace modify").unless("down"))},
 		{Name: "ifdown", Effects: does(unguards)},

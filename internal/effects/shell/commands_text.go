@@ -50,6 +50,7 @@ func textCommands() []Command {
 		{Name: "yes", handle: func(c *call) { c.print(unknown(origin{traits: endless})) }},
 		{Name: "ed|ex|vi|vim|nvim|nano|emacs|pico", Options: "-c|--cmd= -u= -S= -p=", Effects: does(reads("operands"), edits("operands")), handle: editor},
 		{Name: "patch", Options: "-p|--strip= -i|--input= -d|--directory= -o|--output=", Dir: "-d", DryRun: "--dry-run", handle: patch},
+		{Name: "apply_patch|applypatch", raw: true, handle: applyPatch},
 		{Name: "dos2unix|unix2dos", Effects: does(edits("operands"))},
 		{Name: "basename", handle: func(c *call) {
 			name := c.first("1")
@@ -76,7 +77,7 @@ func textCommands() []Command {
 			"locate|mlocate|ps|pstree|top|htop|free|uptime|vmstat|iostat|lsof|netstat|ss|lsblk|blkid|lscpu|lsusb|lspci|lsmod|" +
 			"findmnt|w|who|users|groups|last|lastlog|finger|getent|locale|lsb_release|sw_vers|nvidia-smi|ldd|nm|objdump|" +
 			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|logger|dircolors|pathchk|mkfifo|" +
-			"code|cursor|subl|open|xdg-open|ipcs|lshw|ffprobe|identify|pdfinfo|ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
+			"say|cowsay|figlet|notify-send|tldr|cheat|code|cursor|subl|open|xdg-open|ipcs|lshw|ffprobe|identify|pdfinfo|ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
 	}
 }
 
@@ -228,10 +229,10 @@ func matchingSecrets(set []secret, pattern string) (found []secret) {
 // which is how the names in a settings file are listed without their values.
 func (c *call) showsNamesOnly(script string) bool {
 	script = strings.ReplaceAll(script, " ", "")
-	switch {
-	case c.via == "cut":
+	switch c.via {
+	case "cut":
 		return c.holds("-d==&-f=1") && len(c.options) == 2
-	case c.via == "sed":
+	case "sed":
 		rest, ok := strings.CutPrefix(strings.Replace(script, ".*$", ".*", 1), "s/=.*/")
 		return ok && strings.Count(rest, "/") == 1 && !strings.ContainsAny(rest, "&\\;\n") && !c.has("-i") && matchesAny("*/|*/g", rest)
 	}

@@ -172,3 +172,17 @@ func (c *call) applyDiff(diff value, prefixed bool) {
 		c.unfamiliar(c.via)
 	}
 }
+
+// applyPatch handles the patch format that coding agents pass to their own command.
+func applyPatch(c *call) {
+	for _, line := range c.first("1 stdin").lines() {
+		switch verb, name, _ := strings.Cut(line.text, ": "); verb {
+		case "*** Add File", "*** Move to":
+			c.write(literal(name), literal(unknownText), true)
+		case "*** Update File":
+			c.touch(event.Effect{Class: event.Write}, literal(name))
+		case "*** Delete File":
+			c.remove(literal(name), event.One)
+		}
+	}
+}

@@ -63,6 +63,10 @@ func (c *call) transmit(address, data value) { c.request("", address, data) }
 
 func (c *call) request(method string, address, data value) {
 	e := event.Effect{Class: event.Send, Kind: event.URL, Resource: address.text, Undo: event.Costly}
+	if login, rest, ok := strings.Cut(address.text, "@"); ok && known(rest) && strings.Count(login, "/") == 2 && strings.Contains(login, "://") {
+		// A credential before the host authorises the request, as a header would.
+		address.secrets = nil
+	}
 	data.origin = data.plus(address.origin)
 	carries := strings.TrimSpace(data.text) != "" || len(data.files)+len(data.secrets) > 0 || data.is(environment|interactive)
 	switch method = strings.ToUpper(method); {

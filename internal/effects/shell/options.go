@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,13 +15,12 @@ func (s optionSpec) names() string    { return strings.TrimRight(string(s), "=?"
 
 // findOption looks a name up in lists of options, of which later ones take precedence.
 func findOption(lists []string, name string) optionSpec {
-	return searchOptions(lists, name, func(after string) bool { return after == "" || strings.Contains("|= ", after[:1]) })
+	return searchOptions(lists, name, func(after string) bool { return after == "" || strings.ContainsAny(after[:1], "|= ") })
 }
 
 // searchOptions finds an option whose name starts with prefix and goes on as accept likes.
 func searchOptions(lists []string, prefix string, accept func(after string) bool) optionSpec {
-	for i := len(lists) - 1; i >= 0; i-- {
-		list := lists[i]
+	for _, list := range slices.Backward(lists) {
 		for at := 0; ; at++ {
 			next := strings.Index(list[at:], prefix)
 			if next < 0 {

@@ -47,6 +47,11 @@ func (c *call) parameter(p *syntax.ParamExp) []value {
 	}
 	edited := make([]value, len(values))
 	for i, v := range values {
+		if p.Slice != nil && len(v.secrets) > 0 {
+			if from, to, ok := c.bounds(p.Slice, maxText); ok && from == 0 && to <= 8 {
+				v.secrets = nil // a short prefix tells which credential it is, and no more
+			}
+		}
 		edited[i] = v.with(c.edit(p, v.text))
 	}
 	return edited

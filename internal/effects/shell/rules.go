@@ -74,10 +74,14 @@ func isLocal(kind event.Kind) bool {
 
 func does(rules ...Rule) []Rule { return rules }
 
-func reads(target string) Rule   { return Rule{Class: event.Read, Kind: event.Path, Target: target} }
-func edits(target string) Rule   { return Rule{Class: event.Write, Kind: event.Path, Target: target} }
+func reads(target string) Rule { return Rule{Class: event.Read, Kind: event.Path, Target: target} }
+
+func edits(target string) Rule { return Rule{Class: event.Write, Kind: event.Path, Target: target} }
+
 func removes(target string) Rule { return Rule{Class: event.Delete, Kind: event.Path, Target: target} }
-func grants(target string) Rule  { return Rule{Class: event.Grant, Kind: event.Path, Target: target} }
+
+func grants(target string) Rule { return Rule{Class: event.Grant, Kind: event.Path, Target: target} }
+
 func fetches(target string) Rule { return Rule{Class: event.Fetch, Kind: event.URL, Target: target} }
 
 func overwrites(target string) Rule {

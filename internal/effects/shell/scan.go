@@ -37,15 +37,14 @@ func (c *call) scan(lang language, code value, argv []value) {
 	c.print(unknown(s.output().origin))
 }
 
-func (s *scanner) block(tokens []token) (last object) {
+func (s *scanner) block(tokens []token) {
 	outer, at := s.tokens, s.next
 	s.tokens, s.next = tokens, 0
 	s.work += len(tokens)
 	for s.next < len(s.tokens) && s.spend(0) {
-		last = s.statement()
+		s.statement()
 	}
 	s.tokens, s.next = outer, at
-	return last
 }
 
 func (s *scanner) look(ahead int) token {
@@ -123,11 +122,11 @@ func (s *scanner) bindings(closer string) (names [][2]string) {
 		if t.kind != nameToken && t.text != "*" {
 			continue
 		}
-		name := t.text
-		for s.accept(".") {
-			name += "." + s.look(0).text
-			s.next++
+		parts := []string{t.text}
+		for ; s.accept("."); s.next++ {
+			parts = append(parts, s.look(0).text)
 		}
+		name := strings.Join(parts, ".")
 		local := name
 		if s.accept("as") || s.accept(":") {
 			local = s.look(0).text
@@ -309,7 +308,8 @@ func (s *scanner) chain() object {
 }
 
 func (s *scanner) operand() object {
-	for s.accept("await") || s.accept("new") {
+	for s.sees("await") || s.sees("new") {
+		s.next++
 	}
 	t := s.look(0)
 	switch t.kind {

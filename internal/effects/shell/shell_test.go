@@ -255,6 +255,13 @@ func FuzzAnalyze(f *testing.F) {
 	})
 }
 
+// Every process builds the table once.
+func BenchmarkTable(b *testing.B) {
+	for b.Loop() {
+		newBuiltinTable()
+	}
+}
+
 func BenchmarkAnalyze(b *testing.B) {
 	const line = "cd src && grep -rn 'TODO' . | head -20; git status --short\n"
 	for _, bench := range []struct{ name, command string }{

@@ -109,11 +109,13 @@ type Table struct {
 	fallback func() *Table
 }
 
-var builtinTable = sync.OnceValue(func() *Table {
+var builtinTable = sync.OnceValue(newBuiltinTable)
+
+func newBuiltinTable() *Table {
 	return index(builtinCommands(), textCommands(), fileCommands(), wrapperCommands(), languageCommands(),
 		gitCommands(), forgeCommands(), packageCommands(), networkCommands(), containerCommands(),
 		cloudCommands(), databaseCommands(), systemCommands(), windowsCommands())
-})
+}
 
 // NewTable returns the built-in table with extra entries, which take precedence.
 func NewTable(extra []Command) (*Table, error) {

@@ -249,7 +249,7 @@ func (e *expansion) unescape(text string, q quoting) string {
 		if !ok || after == "" {
 			return out.String()
 		}
-		if q != unquoted && !strings.Contains("$`\\\n", after[:1]) && (q == inDocument || after[0] != '"') {
+		if q != unquoted && !strings.ContainsAny(after[:1], "$`\\\n") && (q == inDocument || after[0] != '"') {
 			out.WriteByte('\\')
 		}
 		if after[0] != '\n' {
