@@ -73,7 +73,10 @@ func fileCommands() []Command {
 				destroys("a private key").when("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key")),
 			output: printsDecoded,
 		},
-		{Name: "ssh-keygen", Options: "-f= -t= -b= -C= -N= -P= -R= -F=", Effects: does(overwrites("-f").unless("-l -y -R -F -e -p"))},
+		{Name: "ssh-keygen", Options: "-f= -t= -b= -C= -N= -P= -R= -F=", DryRun: "-l -y -F -e", handle: func(c *call) {
+			// It asks before it overwrites a key, so only a piped answer lets it.
+			c.touch(event.Effect{Class: event.Write, Replaces: c.stdin != nil}, c.first("-f"))
+		}},
 	}
 }
 

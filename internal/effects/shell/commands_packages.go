@@ -66,7 +66,7 @@ func packageCommands() []Command {
 		{Name: "make|gmake|just|task|cmake|ctest|ninja|meson|bazel|configure|autoreconf|xcodebuild|rustc|javac|java|kotlinc|tsc|esbuild|vite|webpack|" +
 			"pytest|py.test|unittest|tox|nox|coverage|jest|vitest|mocha|playwright|rspec|phpunit|eslint|prettier|biome|black|ruff|isort|flake8|" +
 			"mypy|pyright|pylint|pre-commit|gofmt|golangci-lint|rubocop|sphinx-build|mkdocs|virtualenv|venv|pyenv|nvm|rbenv|asdf|mise|" +
-			"direnv|uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|gdb|lldb|next|turbo|nx|strip|ranlib|" +
+			"uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|gdb|lldb|next|turbo|nx|strip|ranlib|" +
 			"gcov|gfortran|ffmpeg|convert|magick|mogrify|pdftotext|pandoc|pdflatex|dot", Effects: builds},
 		{Name: "gcc|g++|cc|c++|clang|clang++|ld|as", Options: "-o= -I= -L= -D= -x=", Effects: does(executes(), edits("-o"))},
 	}

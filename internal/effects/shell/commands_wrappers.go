@@ -49,6 +49,7 @@ func wrapperCommands() []Command {
 		{Name: "entr|watchexec", Options: "-e= -w=", Leading: true, Runs: "operands"},
 		{Name: "dotenv|dotenvx|env-cmd", Options: "-e= -f= -c= -v=", Leading: true, Runs: "operands"},
 		{Name: "dotenv|dotenvx run", Leading: true, Runs: "operands"},
+		{Name: "direnv", Effects: does(executes())},
 		{Name: "direnv exec", Leading: true, Runs: "2+"},
 		{Name: "sshpass", Options: "-p= -f= -d= -P=", Leading: true, Runs: "operands"},
 		{Name: "wsl", Options: "-d|--distribution= -u|--user=", Leading: true, Runs: "operands", Effects: does(destroys("a whole Linux distribution").when("--unregister"))},

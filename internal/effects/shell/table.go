@@ -105,16 +105,26 @@ type Rule struct {
 // A Table describes the known programs. It is safe for concurrent use.
 type Table struct {
 	programs map[string][]*Command
-	// fallback holds the built-in entries behind those of a policy.
-	fallback func() *Table
+	// next is where to look for other programs.
+	next func() *Table
+	// extends is set if next may hold more entries for the same programs.
+	extends bool
 }
 
 var builtinTable = sync.OnceValue(newBuiltinTable)
 
+// newBuiltinTable returns a chain of tables, commonest programs first. Each is
+// built on first use, since a hook is a new process that judges one command.
 func newBuiltinTable() *Table {
-	return index(builtinCommands(), textCommands(), fileCommands(), wrapperCommands(), languageCommands(),
-		gitCommands(), forgeCommands(), packageCommands(), networkCommands(), containerCommands(),
-		cloudCommands(), databaseCommands(), systemCommands(), windowsCommands())
+	table := index(builtinCommands(), textCommands(), fileCommands(), wrapperCommands(), languageCommands(), gitCommands())
+	table.next = sync.OnceValue(func() *Table {
+		table := index(packageCommands(), networkCommands(), databaseCommands())
+		table.next = sync.OnceValue(func() *Table {
+			return index(forgeCommands(), containerCommands(), cloudCommands(), systemCommands(), windowsCommands())
+		})
+		return table
+	})
+	return table
 }
 
 // NewTable returns the built-in table with extra entries, which take precedence.
@@ -125,7 +135,7 @@ func NewTable(extra []Command) (*Table, error) {
 		}
 	}
 	table := index(slices.Clone(extra))
-	table.fallback = builtinTable
+	table.next, table.extends = builtinTable, true
 	for i := range extra {
 		if err := table.checkOptions(&extra[i]); err != nil {
 			return nil, fmt.Errorf("command %d (%q): %w", i+1, extra[i].Name, err)
@@ -149,10 +159,13 @@ func index(families ...[]Command) *Table {
 
 func (t *Table) lookup(program string) []*Command {
 	entries := t.programs[program]
-	if t.fallback == nil {
+	switch {
+	case t.next == nil, entries != nil && !t.extends:
 		return entries
+	case entries == nil:
+		return t.next().lookup(program)
 	}
-	return append(slices.Clip(entries), t.fallback().programs[program]...)
+	return slices.Concat(entries, t.next().lookup(program))
 }
 
 // match reports how many operands the entry's subcommand takes up, and how

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -17,15 +18,19 @@ func tableOf(t *testing.T, text string) (*Table, error) {
 }
 
 func TestBuiltinEntriesAreValid(t *testing.T) {
-	table := builtinTable()
-	for _, entries := range table.programs {
-		for _, entry := range entries {
-			if err := entry.validate(); err != nil {
-				t.Errorf("%s: %v", entry.Name, err)
+	for table := builtinTable(); ; table = table.next() {
+		for program, entries := range table.programs {
+			if table.next != nil && table.next().lookup(program) != nil {
+				t.Errorf("%s has entries further down the chain, which are never reached", program)
 			}
-			if err := table.checkOptions(entry); err != nil {
-				t.Errorf("%s: %v", entry.Name, err)
+			for _, entry := range entries {
+				if err := errors.Join(entry.validate(), table.checkOptions(entry)); err != nil {
+					t.Errorf("%s: %v", entry.Name, err)
+				}
 			}
+		}
+		if table.next == nil {
+			return
 		}
 	}
 }
