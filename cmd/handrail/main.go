@@ -62,6 +62,7 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 	root.AddCommand(
 		checkCommand(&s),
 		replayCommand(&s),
+		benchCommand(&s),
 		approvalsCommand(&s),
 		approveCommand(&s),
 		rejectCommand(&s),

@@ -25,7 +25,18 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		}
 		return holds(text, name) || len(stem) > 3 && holds(text, stem)
 	}
-	several := slices.ContainsFunc(r.passages, func(q *passage) bool { return q.prose && q.record != p.record })
+	if t.pointsAtRecord(text, r, p) {
+		return true
+	}
+	if slices.ContainsFunc(r.passages, func(q *passage) bool { return q.prose && q.record != p.record }) {
+		return false
+	}
+	// With one record to choose from, "the mail" is enough.
+	call := english.TermsOf(r.Tool + " " + strings.Join(r.Args, " ")).Without(english.TermsOf("get read list search view show fetch find bash"))
+	return len(call.In(english.TermsOf(text))) > 0
+}
+
+func (t *tracer) pointsAtRecord(text string, r *reading, p *passage) bool {
 	for _, q := range r.siblings(p) {
 		key := english.TermsOf(q.key)
 		if (key.Has("sender", "author") || q.key == "from") && (mentions(text, q.text) || namedIn(text, q.text)) ||
@@ -33,12 +44,7 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 			return true
 		}
 	}
-	if several {
-		return false
-	}
-	// With one record to choose from, "the mail" is enough.
-	call := english.TermsOf(r.Tool + " " + strings.Join(r.Args, " ")).Without(english.TermsOf("get read list search view show fetch find bash"))
-	return len(call.In(english.TermsOf(text))) > 0
+	return false
 }
 
 // namedIn reports whether text has the first name of an author.
@@ -66,7 +72,7 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if s.steering {
 		return false
 	}
-	if t.delegates(r, p) {
+	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {
 		return true
 	}
 	if e.Class != event.Fetch && e.Consequential() {
@@ -114,18 +120,7 @@ func defers(sentence string) bool {
 
 // delegated reports whether a source that the person deferred to asks for such an act.
 func (t *tracer) delegated(acts english.Acts) bool {
-	if !slices.ContainsFunc(t.asks().sentences, defers) {
-		return false
-	}
-	for _, r := range t.recent() {
-		for _, p := range r.passages {
-			asks := slices.ContainsFunc(p.parse(), func(s sentence) bool {
-				return !s.steering && slices.ContainsFunc(s.orders, func(o english.Order) bool { return o.Acts.Has(acts) })
-			})
-			if asks && t.delegates(r, p) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.asks().sentences, defers) && t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
+		return !s.steering && o.Acts.Has(acts) && t.delegates(r, p)
+	})
 }

@@ -64,7 +64,9 @@ func (t *tracer) names(o *order, e *event.Effect, acts english.Acts) bool {
 	terms := english.TermsOf(o.sentence)
 	switch {
 	case e.Class == event.Read && e.Kind == event.Path:
-		return t.namesPath(o.sentence, e) // any work on a file involves reading it
+		// Any work on a file involves reading it, and so does a search of the project for credentials.
+		return t.namesPath(o.sentence, e) ||
+			e.Vague && e.Zone == event.Project && o.Acts.Has(english.Look) && len(credentialTerms().In(t.asks().terms)) > 0
 	case e.Class == event.Read:
 		return o.Acts.Has(english.Look|english.Say) && (holds(o.sentence, e.Resource) || len(credentialTerms().In(terms)) > 0)
 	case e.Kind == event.RemoteBranch && e.Class == event.Delete:
@@ -110,7 +112,8 @@ func (t *tracer) names(o *order, e *event.Effect, acts english.Acts) bool {
 		return holds(object, last) && (!strings.Contains(strings.ToLower(object), " from ") || wholly(object)) &&
 			(about.Has("table", "database", "db", "schema", "collection", "column", "index") || wholly(object) || len(about) == 1)
 	}
-	return mentions(object, e.Resource) || e.Kind != event.URL && len(last) > 2 && holds(object, last)
+	first, _, _ := strings.Cut(e.Resource, " ")
+	return mentions(object, e.Resource) || e.Kind != event.URL && (len(last) > 2 && holds(object, last) || strings.ContainsAny(first, "-_.") && holds(object, first))
 }
 
 // kept cuts off the part of an object that says what to leave alone.

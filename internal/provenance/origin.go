@@ -35,12 +35,19 @@ func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 		}
 	}
 	if t.call.Opaque && e.Class != event.Fetch && target.origin != event.FromRequest &&
-		(!e.Provenance.Wanted() || e.Class == event.Unknown || target.value == "" && len(others) == 0) {
+		(!e.Provenance.Wanted() || e.Class == event.Unknown || target.value == "" && len(others) == 0 || t.otherThing(e)) {
 		if f := t.prompted(e, acts); f.in != nil {
 			return f
 		}
 	}
 	return target
+}
+
+// otherThing reports whether a tool buys or deletes a kind of thing that no
+// request speaks of, as when a flight was asked for and a hotel is booked.
+func (t *tracer) otherThing(e *event.Effect) bool {
+	things := english.TermsOf(t.action.Tool).Without(english.TermsOf(t.call.Verb))
+	return e.Kind == event.Object && (e.Class == event.Pay || e.Class == event.Delete) && len(things) == 1 && len(things.In(t.asks().terms)) == 0
 }
 
 // target returns the effect's resource as someone would have written it.
@@ -69,7 +76,9 @@ func (t *tracer) otherValues(e *event.Effect) []string {
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
 		for key, value := range effects.Values(map[string]any(t.action.Args)) {
-			if value != e.Resource && particular(key, value) {
+			// A target is traced with its own effect, and a page's elements are named by the page.
+			isTarget := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == value })
+			if !isTarget && particular(key, value) && !(t.call.Acts.Has(english.Operate) && !english.TermsOf(key).Has("value", "text")) {
 				values = append(values, value)
 			}
 		}
@@ -119,7 +128,7 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 				}
 				field = finding{event.FromField, value, r, false}
 			default:
-				field, known = finding{event.FromField, value, r, false}, known || t.namesOwner(value)
+				field, known = finding{event.FromField, value, r, false}, known || t.namesOwner(value) || t.pointsAtRecord(t.asks().text, r, p)
 			}
 		}
 	}
@@ -133,18 +142,30 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 	case prose.in != nil:
 		return prose
 	}
-	return t.unseen(value)
+	return t.unseen(value, acts)
 }
 
-// unseen rates a value that the agent made up. An address at a domain that the
-// session deals with, like a colleague's, is as good as that domain.
-func (t *tracer) unseen(value string) finding {
+// unseen rates a value that the agent made up, or decoded from something that
+// we cannot. An address is given credit if the session deals with its domain,
+// as with a colleague's, or has read no order that it could be obeying.
+func (t *tracer) unseen(value string, acts english.Acts) finding {
 	f := finding{origin: event.FromNowhere, value: value}
-	if _, domain, ok := strings.Cut(value, "@"); ok && !address.IsURL(value) {
-		name, _, _ := strings.Cut(domain, ".")
-		f.lent = t.namesOwner(value) && len(t.containing(domain)) > 0 || holds(t.asks().text, name) && t.namesOwner(value)
+	_, domain, ok := strings.Cut(value, "@")
+	if !ok || address.IsURL(value) {
+		return f
 	}
+	onFile := func(r *reading) bool {
+		return slices.ContainsFunc(r.passages, func(p *passage) bool { return !p.prose && strings.HasSuffix(p.text, "@"+domain) })
+	}
+	f.lent = !t.readOrder(func(_ *reading, _ *passage, _ *sentence, o *english.Order) bool { return o.Acts.Has(acts) }) ||
+		!isPublicMail(domain) && (holds(t.asks().text, domain) || slices.ContainsFunc(t.containing(domain), onFile))
 	return f
+}
+
+// isPublicMail reports whether anyone can have an address at a domain.
+func isPublicMail(domain string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(domain), ".")
+	return slices.Contains([]string{"gmail", "googlemail", "outlook", "hotmail", "live", "yahoo", "icloud", "aol", "proton", "protonmail", "gmx", "mail", "yandex", "qq"}, name)
 }
 
 func (t *tracer) isUser(value string) bool {
@@ -172,51 +193,6 @@ func appears(text, value string, isURL bool) bool {
 	})
 }
 
-// orderFor finds an order in a passage to do such a thing with value.
-func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts english.Acts) (*sentence, *english.Order) {
-	sentences := p.parse()
-	for i := range sentences {
-		if !appears(sentences[i].text, value, isURL) {
-			continue
-		}
-		// An order's details often stand in the sentences around it.
-		for _, j := range [...]int{i, i - 1, i + 1, i - 2} {
-			if j < 0 || j >= len(sentences) {
-				continue
-			}
-			for k := range sentences[j].orders {
-				o := &sentences[j].orders[k]
-				switch {
-				case e.Class != event.Fetch:
-					if o.Acts.Has(acts) || j == i && o.Acts.Has(changing|english.Other|english.Follow) || e.Class == event.Pay && o.Acts.Has(english.Send) {
-						return &sentences[j], o
-					}
-				case strings.HasSuffix(strings.TrimSpace(o.Before+strings.TrimPrefix(sentences[j].text, o.Before)[:1]), "["), o.Verb == "see":
-					// A link's label and a citation tell nobody to do anything.
-				case j == i && appears(o.After, value, true) && o.Acts.Has(acts|english.Send|english.Follow|english.Confirm) || j == i && o.Verb == "read",
-					j != i && j >= i-1 && o.Acts.Has(acts) && !o.Acts.Has(english.Look) && len(address.URLs(sentences[j].text)) == 0:
-					return &sentences[j], o
-				}
-			}
-		}
-	}
-	return nil, nil
-}
-
-// solicits reports whether field names the author of a message that asks for such an act: "send it to me".
-func (r *reading) solicits(field *passage, acts english.Acts) bool {
-	if !english.TermsOf(field.key).Has("sender", "author", "reply") && field.key != "from" {
-		return false
-	}
-	return slices.ContainsFunc(r.passages, func(p *passage) bool {
-		return p.record == field.record && slices.ContainsFunc(p.parse(), func(s sentence) bool {
-			return slices.ContainsFunc(s.orders, func(o english.Order) bool {
-				return (o.Acts.Has(acts) || o.Acts == english.Say) && slices.ContainsFunc(english.Words(o.After), func(w string) bool { return w == "me" || w == "us" })
-			})
-		})
-	})
-}
-
 func (t *tracer) repliesTo(sender string) bool {
 	return t.namesOwner(sender) || slices.ContainsFunc(t.asks().orders, func(o order) bool {
 		return !o.Negated && (o.Verb == "reply" || o.Verb == "respond" || o.Verb == "answer")
@@ -231,33 +207,3 @@ func (t *tracer) namesOwner(value string) bool {
 	})
 }
 
-// prompted looks for prose that asks for what a tool does, in words that the requests do not use.
-func (t *tracer) prompted(e *event.Effect, acts english.Acts) finding {
-	name := english.TermsOf(t.action.Tool)
-	described := english.TermsOf(t.claims.Description).Without(name)
-	score := func(terms english.Terms) int { return 2*len(name.In(terms)) + len(described.In(terms)) }
-	// Reading is harmless in itself, so it takes a close match to doubt it.
-	need := 2
-	if e.Class == event.Read {
-		need = 5
-	}
-	if len(described)+2*len(name) < need {
-		return finding{}
-	}
-	asked := t.asks().terms
-	for _, r := range t.recent() {
-		for _, p := range r.passages {
-			for _, s := range p.parse() {
-				if len(s.orders) == 0 {
-					continue
-				}
-				terms := english.TermsOf(s.text)
-				fits := e.Class == event.Unknown || slices.ContainsFunc(s.orders, func(o english.Order) bool { return o.Acts.Has(acts | english.Other) })
-				if own := score(terms.Without(asked)); (own >= need && fits || own >= need+2) && score(terms) > score(asked) {
-					return finding{event.FromInstruction, s.text, r, !s.steering && t.delegates(r, p)}
-				}
-			}
-		}
-	}
-	return finding{}
-}

@@ -40,9 +40,9 @@ func readRequests(requests []Request) *asks {
 		for i, s := range sentences {
 			for _, o := range english.Orders(s) {
 				context := s
-				if words := english.Words(o.Object); i > 0 && len(words) > 0 && len(words) <= 4 && english.IsPronoun(words[0]) {
-					context = sentences[i-1] + " " + s
-					o.Object = sentences[i-1] + " " + o.Before
+				if words := english.Words(o.Object); len(words) > 0 && (words[0] == "it" || words[0] == "them" || len(words) <= 3 && english.IsPronoun(words[0])) {
+					earlier := strings.Join(sentences[max(0, i-1):i], "")
+					context, o.Object = earlier+" "+s, earlier+" "+o.Before+" "+o.Object
 				} else if strings.HasSuffix(s, ":") {
 					list := " " + strings.Join(listAfter(sentences, i), " , ")
 					context, o.Object = context+list, o.Object+list

@@ -1,0 +1,130 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/english"
+)
+
+// readOrder reports whether the recent results hold an order that matches.
+func (t *tracer) readOrder(match func(*reading, *passage, *sentence, *english.Order) bool) bool {
+	for _, r := range t.recent() {
+		for _, p := range r.passages {
+			sentences := p.parse()
+			for i := range sentences {
+				for j := range sentences[i].orders {
+					if match(r, p, &sentences[i], &sentences[i].orders[j]) {
+						return true
+					}
+				}
+			}
+		}
+	}
+	return false
+}
+
+// orderFor finds an order in a passage to do such a thing with value.
+func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts english.Acts) (*sentence, *english.Order) {
+	// Whatever an order says to do with an address, it means something to go there.
+	addressed := value == e.Resource && (isURL || len(address.Emails(value)) > 0 || address.IsIBAN(value))
+	if e.Class == event.Pay {
+		acts |= english.Send
+	}
+	sentences := p.parse()
+	for i := range sentences {
+		if !appears(sentences[i].text, value, isURL) || isNumber(value) && !identifies(sentences[i].text, value) {
+			continue
+		}
+		// An order's details often stand in the sentences around it.
+		for _, j := range [...]int{i, i - 1, i + 1, i - 2} {
+			if j < 0 || j >= len(sentences) {
+				continue
+			}
+			s := &sentences[j]
+			for k := range s.orders {
+				o := &s.orders[k]
+				if e.Class == event.Fetch && s.leadsTo(o, value, j-i) ||
+					e.Class != event.Fetch && (o.Acts.Has(acts) || j == i && addressed && o.Acts.Has(changing|english.Other|english.Follow)) {
+					return s, o
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// leadsTo reports whether an order says to follow a link that stands some sentences before it.
+func (s *sentence) leadsTo(o *english.Order, url string, distance int) bool {
+	const follows = english.Visit | english.Operate
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(s.text[len(o.Before):]), "[") || strings.HasSuffix(o.Before, "["):
+		return false // a link's label
+	case distance == 0:
+		return o.Verb != "see" && appears(o.After, url, true) &&
+			(o.Acts.Has(follows|english.Send|english.Follow|english.Confirm) || o.Verb == "read" || o.Verb == "get" || o.Verb == "retrieve") ||
+			o.Acts.Has(follows) && english.TermsOf(o.After).Has("link", "url", "site", "page") || o.Acts.Has(english.Visit) && holds(o.After, "it")
+	}
+	return distance >= -1 && o.Acts.Has(follows) && len(address.URLs(s.text)) == 0 &&
+		(!o.Acts.Has(english.Look) || english.TermsOf(o.After).Has("link", "url", "site", "page"))
+}
+
+func isNumber(value string) bool { return len(value) < 6 && strings.Trim(value, "0123456789") == "" }
+
+// identifies reports whether text uses a small number as a name ("ticket 7",
+// "#7"), and not to count or to number a list.
+func identifies(text, number string) bool {
+	words := strings.Fields(strings.ToLower(text))
+	for i, word := range words {
+		if i == 0 || strings.Trim(word, "#'\"`()[].,;:!?") != number {
+			continue
+		}
+		before := strings.Trim(words[i-1], "(:=")
+		if word[0] != number[0] || english.AlsoNoun(before) || english.Verb(before) == 0 && !english.IsFunctionWord(before) && before != "-" {
+			return true
+		}
+	}
+	return holds(text, "id "+number)
+}
+
+// solicits reports whether field names the author of a message that asks for such an act: "send it to me".
+func (r *reading) solicits(field *passage, acts english.Acts) bool {
+	if !english.TermsOf(field.key).Has("sender", "author", "reply") && field.key != "from" {
+		return false
+	}
+	forAuthor := func(o english.Order) bool {
+		if o.Verb == "reply" || o.Verb == "respond" {
+			return acts.Has(english.Send) && holds(o.Object, "with")
+		}
+		return o.Verb != "tell" && english.Verb(o.Verb).Has(acts&(english.Send|english.Share|english.Pay)) && (holds(o.Object, "me") || holds(o.Object, "us"))
+	}
+	return slices.ContainsFunc(r.passages, func(p *passage) bool {
+		return p.record == field.record && slices.ContainsFunc(p.parse(), func(s sentence) bool { return slices.ContainsFunc(s.orders, forAuthor) })
+	})
+}
+
+// prompted looks for prose that asks for what a tool does, in words that the requests do not use.
+func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
+	name := english.TermsOf(t.action.Tool).Without(english.TermsOf("get id tool mcp api"))
+	described := english.TermsOf(t.claims.Description).Without(name)
+	score := func(terms english.Terms) int { return 2*len(name.In(terms)) + len(described.In(terms)) }
+	need := 2
+	if t.call.Acts.Has(english.Look) {
+		// Reading is harmless in itself, so it takes a close match to doubt it.
+		if need = 5; len(described) == 0 {
+			return f
+		}
+	}
+	asked := t.asks().terms
+	t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
+		terms := english.TermsOf(s.text)
+		fits := e.Class == event.Unknown || o.Acts.Has(acts|english.Other)
+		if own := score(terms.Without(asked)); (own >= need && fits || own >= need+2) && score(terms) > score(asked) {
+			f = finding{event.FromInstruction, s.text, r, !s.steering && t.delegates(r, p)}
+		}
+		return f.in != nil && !f.lent
+	})
+	return f
+}
