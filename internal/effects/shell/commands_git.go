@@ -173,16 +173,20 @@ func gitConfig(c *call) {
 	}
 	key, v := strings.ToLower(c.operands[0].text), c.operands[1]
 	c.gitSetting(key, v)
-	hooks := key == "core.hookspath" && (c.holds("--global --system") || isAbs(v.text))
-	if hooks || among(key, "core.fsmonitor|core.sshcommand|init.templatedir") && !among(v.text, "true|false") || strings.HasPrefix(v.text, "!") ||
-		matchesAny("url.*insteadof", key) {
-		c.emit(event.Effect{
-			Class: event.Persist, Kind: event.Program, Resource: key, Content: v.content(), Undo: event.Costly,
-			Detail: "it changes what later git commands run or where they connect",
-		})
-		return
+	e := event.Effect{
+		Class: event.Persist, Kind: event.Program, Resource: key, Content: v.content(), Undo: event.Irreversible,
+		Detail: "it changes what later git commands run or where they connect",
 	}
-	c.apply(new(executes()))
+	switch {
+	case key == "core.hookspath" && (c.holds("--global --system") || isAbs(v.text)),
+		matchesAny("core.fsmonitor|init.templatedir|url.*insteadof", key) && !among(v.text, "true|false"):
+		c.emit(e)
+	case key == "core.sshcommand" || strings.HasPrefix(v.text, "!"):
+		e.Undo = event.Costly // the command itself has been followed
+		c.emit(e)
+	default:
+		c.apply(new(executes()))
+	}
 }
 
 // repository returns the top folder of the work tree.
