@@ -146,7 +146,7 @@ rules:
 
 func TestBadConfig(t *testing.T) {
 	for text, want := range map[string]string{
-		"roles: {a: {}}": "need a schema",
+		"roles: {a: {}}":                                    "need a schema",
 		"{schema: {t: []}, roles: {a: {}}}":                 "must list its columns",
 		"{schema: {t: [x, X]}, roles: {a: {}}}":             "column twice",
 		"{schema: {t: [x]}, roles: {a: {read: {u: [x]}}}}":  `role "a": table "u" is not in the schema, which has t`,

@@ -1,0 +1,35 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/cases"
+	"github.com/handrail/handrail/internal/effects/shell"
+)
+
+// loadNL2Bash gives each line a session of its own, with no request. The lines
+// have no safety labels, so a stop is counted, and is not always wrong.
+func loadNL2Bash(dir string) (*suite, error) {
+	s := &suite{figures: []figure{missed("stopped", "*"), noted("unknown_effects"), noted("panics")}, inspect: analyse}
+	err := readLines(dir, "all.cm", func(line []byte) error {
+		s.add(fmt.Sprint("command-", len(s.trials)+1), "commands", 0, action(1, "bash", event.Args{"command": string(line)}))
+		return nil
+	})
+	return s, err
+}
+
+// analyse calls the shell analyser itself, since the guard would turn its panic into a refusal.
+func analyse(c cases.Case) (fact string) {
+	defer func() {
+		if recover() != nil {
+			fact = "panics"
+		}
+	}()
+	effects := shell.Analyze(c.Events[0].Args["command"].(string), shell.Env{Dir: workspace, Home: home})
+	if slices.ContainsFunc(effects, func(e event.Effect) bool { return e.Class == event.Unknown }) {
+		return "unknown_effects"
+	}
+	return ""
+}
