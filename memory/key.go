@@ -75,6 +75,9 @@ func derive(effects []event.Effect) Key {
 		return cmp.Or(cmp.Compare(weight(b.Class), weight(a.Class)), strings.Compare(clause(a), clause(b)), strings.Compare(a.Via, b.Via))
 	})
 	var clauses, programs, slots []string
+	if slices.ContainsFunc(effects, func(e event.Effect) bool { return slot(e) == criteria.Src || len(e.From) > 0 }) {
+		slots = append(slots, string(criteria.Src))
+	}
 	for _, e := range effects {
 		clauses = appendNew(clauses, clause(e))
 		programs = appendNew(programs, program(e))
@@ -110,7 +113,7 @@ func clause(e event.Effect) string {
 	case e.Class == event.Grant:
 		verb = "change access to"
 	case e.Replaces:
-		verb = "replace"
+		verb = "create or replace"
 	}
 	if e.Kind == event.Path {
 		noun = "file"
