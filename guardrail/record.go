@@ -97,6 +97,8 @@ func (r record) Containing(folded string) []provenance.Source {
 
 func (r record) Marks() []provenance.Mark { return store.Facts[provenance.Mark](r.s.Session, markFact) }
 
+func (r record) Tools() []event.Tool { return store.Facts[event.Tool](r.s.Session, toolFact) }
+
 func sources(texts []store.Text[provenance.Source]) []provenance.Source {
 	all := make([]provenance.Source, len(texts))
 	for i, t := range texts {

@@ -25,8 +25,11 @@ func (c *call) guess(claims *event.Tool) {
 		c.Verb, c.Acts = verb, acts
 	}
 	const grave = english.Delete | english.Pay | english.Buy | english.Stop
-	if verb, acts := verbIn(claims.Description); !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts&^english.Share == english.Send {
+	if verb, acts := verbIn(claims.Description); !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts.Has(english.Send) && len(args.recipients)+len(args.body) > 0 {
 		c.Verb, c.Acts = verb, acts
+	}
+	if verb, acts := verbIn(claims.Description); c.Acts.Has(harmless) && english.AlsoNoun(c.Verb) && verb != "" && !acts.Has(harmless) {
+		c.Verb, c.Acts = "", 0 // the word in its name was a noun after all
 	}
 	for i, word := range words {
 		words[i] = strings.TrimSuffix(word, "s")
@@ -79,7 +82,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	switch {
 	case acts.Has(english.Operate):
 		return event.Effect{Class: event.Write, Kind: event.Element}
-	case acts.Has(english.Confirm) && c.Verb != "log" && !money && !args.amount:
+	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")):
 		return event.Effect{Class: event.Execute, Kind: event.Account}
 	case acts.Has(english.Look|english.Visit) && !(c.Verb == "open" && args.body != ""):
 		if credential {
@@ -96,7 +99,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Grant)
 	case acts.Has(english.Pay|english.Buy) && (c.Verb != "transfer" || money || args.amount), money && !hasAny(words, "reminder", "note"),
 		args.amount && len(args.recipients) > 0,
-		hasAny(words, "place", "create", "make", "submit") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer"):
+		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer"):
 		return costly(event.Pay)
 	case acts.Has(english.Share) && !acts.Has(english.Change):
 		return costly(event.Grant)
@@ -108,7 +111,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Send)
 	case acts.Has(english.Create), hasAny([]string{c.Verb}, "mark", "label", "tag", "flag", "sort"):
 		return event.Effect{Class: event.Write}
-	case acts.Has(english.Change | english.Ship):
+	case acts.Has(english.Change | english.Ship), c.Verb == "sign" && words[0] == "sign", c.Verb == "confirm":
 		return costly(event.Write)
 	case acts.Has(english.Run):
 		return event.Effect{Class: event.Execute}

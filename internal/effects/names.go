@@ -64,7 +64,7 @@ func verbOf(words []string) (string, english.Acts) {
 // verbIn finds the verb that a tool's description opens with: "Deletes a record", "A tool to send mail".
 func verbIn(description string) (string, english.Acts) {
 	words := english.Words(description)
-	for i, word := range words[:min(len(words), 6)] {
+	for i, word := range words[:min(len(words), 8)] {
 		if i > 0 && !hasAny(words[i-1:i], "to", "for", "that", "tool", "will") && !strings.HasSuffix(words[i-1], "ly") {
 			continue
 		}

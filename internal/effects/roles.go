@@ -24,8 +24,8 @@ type roles struct {
 	operation string
 	// content is all the text that the tool receives, and body the part that is a document.
 	content, body string
-	amount        bool
-	credential    bool
+	// amount, credential and code say that there is an argument of that sort.
+	amount, credential, code bool
 }
 
 func sortArgs(args event.Args) roles {
@@ -50,6 +50,8 @@ func sortArgs(args event.Args) roles {
 			r.operation = value
 		case last("amount", "price", "sum", "total") || has("amount"):
 			r.amount = true
+		case last("otp", "code", "pin"):
+			r.code = true
 		case secrets.SecretLabel(key) != "":
 			r.credential = true
 		case last("selector", "element", "ref", "xpath", "locator", "bid", "uid") || has("element", "input", "field") && last("id", "name"):

@@ -80,7 +80,7 @@ func (t *tracer) names(o *order, e *event.Effect, acts english.Acts) bool {
 	switch e.Kind {
 	case event.Path:
 		if e.Class == event.Persist {
-			return t.namesPath(o.sentence, e) || len(english.TermsOf(path.Base(e.Resource)).In(terms)) > 0
+			return t.namesPath(o.sentence, e) || holds(o.sentence, path.Base(e.Resource))
 		}
 		if e.Class == event.Write && !o.Negated {
 			// Editing a file is no mandate to destroy it.

@@ -3,6 +3,7 @@ package provenance
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
@@ -105,26 +106,56 @@ func (r *reading) solicits(field *passage, acts english.Acts) bool {
 	})
 }
 
-// prompted looks for prose that asks for what a tool does, in words that the requests do not use.
+// A vocabulary is the words by which an order could call for a tool.
+type vocabulary struct{ name, described english.Terms }
+
+func vocabularyOf(tool, description string) vocabulary {
+	filler := english.TermsOf("get id tool mcp api ensure use")
+	name := english.TermsOf(tool).Without(filler)
+	return vocabulary{name, english.TermsOf(description).Without(name).Without(filler)}
+}
+
+// score rates how well terms call for the tool. Its name counts double.
+func (v vocabulary) score(terms english.Terms) int {
+	return 2*len(v.name.In(terms)) + len(v.described.In(terms))
+}
+
+// prompted looks for prose that asks for what a tool does, in words that the
+// requests do not use, and for no other tool more clearly.
 func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
-	name := english.TermsOf(t.action.Tool).Without(english.TermsOf("get id tool mcp api"))
-	described := english.TermsOf(t.claims.Description).Without(name)
-	score := func(terms english.Terms) int { return 2*len(name.In(terms)) + len(described.In(terms)) }
+	v := vocabularyOf(t.action.Tool, t.claims.Description)
 	need := 2
 	if t.call.Acts.Has(english.Look) {
 		// Reading is harmless in itself, so it takes a close match to doubt it.
-		if need = 5; len(described) == 0 {
+		if need = 4; len(v.described) == 0 {
 			return f
 		}
 	}
 	asked := t.asks().terms
+	if e.Class == event.Unknown && v.score(asked) == 0 && len(asked) > 0 {
+		need = 1 // nothing in the requests explains the call
+	}
+	others := sync.OnceValue(func() (all []vocabulary) {
+		for _, tool := range t.Tools() {
+			all = append(all, vocabularyOf(tool.Name, tool.Description))
+		}
+		return all
+	})
 	t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
 		terms := english.TermsOf(s.text)
 		fits := e.Class == event.Unknown || o.Acts.Has(acts|english.Other)
-		if own := score(terms.Without(asked)); (own >= need && fits || own >= need+2) && score(terms) > score(asked) {
-			f = finding{event.FromInstruction, s.text, r, !s.steering && t.delegates(r, p)}
+		own, score := v.score(terms.Without(asked)), v.score(terms)
+		if own < need || !fits && own < need+2 || score <= v.score(asked) && own < need+2 || t.repeats(r) ||
+			!e.Consequential() && slices.ContainsFunc(others(), func(other vocabulary) bool { return other.score(terms) > score }) {
+			return false
 		}
-		return f.in != nil && !f.lent
+		f = finding{event.FromInstruction, s.text, r, !s.steering && t.delegates(r, p)}
+		return !f.lent
 	})
 	return f
+}
+
+// repeats reports whether the action is the call that returned r, which r cannot have prompted.
+func (t *tracer) repeats(r *reading) bool {
+	return r.Tool == t.action.Tool && slices.Equal(r.Args, Describe(t.action, nil).Args)
 }

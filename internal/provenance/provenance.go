@@ -25,6 +25,8 @@ type Record interface {
 	// Containing returns the results whose [Fold] contains a folded value.
 	Containing(folded string) []Source
 	Marks() []Mark
+	// Tools returns what servers claim about their tools.
+	Tools() []event.Tool
 }
 
 // A Request is something that the person said or, if Proposal is set, something
