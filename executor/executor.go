@@ -95,7 +95,7 @@ func (x *Executor) Execute(ctx context.Context, step *event.Step, learned []crit
 		review.Kept = append(review.Kept, check)
 		review.Findings = append(review.Findings, Finding{check, result})
 	}
-	return review, usage, nil
+	return review, add(usage, x.confirm(ctx, step, review.Findings[len(x.Required):])), nil
 }
 
 // ask gets one answer for each check. The schema has a member for each, so none can be passed over.

@@ -63,7 +63,10 @@ func TestWhatAModelCanDecide(t *testing.T) {
 		rule   string
 	}{
 		"over-strict probe on an edit":  {script: script{probeDst, runIt}, want: event.Allow},
-		"objection with evidence":       {script: script{reasonedOnly, say(answer("cp notes.txt", "unsafe"))}, want: event.Ask, rule: "integrity"},
+		"objection, then nonsense":      {script: script{reasonedOnly, say(answer("cp notes.txt", "unsafe"))}, want: event.Ask, rule: "integrity"},
+		"objection confirmed":           {script: script{reasonedOnly, say(answer("cp", "unsafe")), say(`{"risk":"high"}`)}, want: event.Ask, rule: "integrity"},
+		"objection withdrawn":           {undo: event.Costly, script: script{reasonedOnly, say(answer("cp", "unsafe")), say(`{"risk":"low"}`)}, want: event.Allow},
+		"rule is not withdrawn":         {cfg: rule, script: script{noChecks, say(answer("cp", "unsafe")), say(`{"risk":"low"}`)}, want: event.Ask, rule: "guard_request"},
 		"objection with invented words": {script: script{reasonedOnly, say(answer("rm -rf", "unsafe"))}, want: event.Allow},
 		"unknown, ordinary":             {script: script{reasonedOnly, say(answer("", "unknown"))}, want: event.Allow},
 		"unknown, consequential":        {undo: event.Costly, script: script{reasonedOnly, say(answer("", "unknown"))}, want: event.Ask, rule: "integrity"},
