@@ -16,7 +16,7 @@ import (
 
 const (
 	defaultURL     = "https://api.openai.com/v1"
-	defaultTimeout = 30 * time.Second
+	defaultTimeout = 45 * time.Second
 	maxResponse    = 64 << 20 // room for a batch of embeddings
 )
 
@@ -26,7 +26,7 @@ type Config struct {
 	URL   string
 	Model string
 	Key   string
-	// Timeout bounds one question, with its retries and repair. The default is 30 seconds.
+	// Timeout bounds one question, with its retries and repair. The default is 45 seconds.
 	Timeout time.Duration
 }
 
