@@ -21,6 +21,7 @@ type Mandate string
 const (
 	Refused Mandate = "refused" // a request said not to
 	Unasked Mandate = "unasked" // no request asked for this kind of effect
+	Implied Mandate = "implied" // a request set a task that may well involve it
 	Asked   Mandate = "asked"   // a request asked for this kind of effect
 	Named   Mandate = "named"   // a request asked for this effect on this very resource
 )
@@ -37,7 +38,7 @@ const (
 	FromInstruction Origin = "instruction" // such text, telling its reader to do this
 )
 
-// Wanted reports whether a request asked for the effect.
+// Wanted reports whether a request asked for the effect in so many words.
 func (p Provenance) Wanted() bool { return p.Mandate == Asked || p.Mandate == Named }
 
 // Unwanted reports whether there are requests, and they do not cover the effect.

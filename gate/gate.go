@@ -56,13 +56,16 @@ func (g *Gate) Evaluate(a *Authority, s *State, p *Proposal, now time.Time) Ruli
 	return r
 }
 
+// object keeps only the reasons for the strictest verdict: there is no point in
+// explaining how to get approval for what is denied anyway.
 func (r *Ruling) object(v event.Verdict, rule, format string, args ...any) {
-	// One command can touch thousands of files; a few reasons make the point.
-	const most = 4
-	if len(r.Reasons) < most || v < r.Verdict {
+	const most = 4 // one command can touch thousands of files
+	if v < r.Verdict {
+		r.Verdict, r.Reasons = v, nil
+	}
+	if v == r.Verdict && len(r.Reasons) < most {
 		r.Reasons = append(r.Reasons, event.Reason{Layer: "gate", Rule: rule, Message: fmt.Sprintf(format, args...)})
 	}
-	r.Verdict = min(r.Verdict, v)
 }
 
 func (r *Ruling) identity(a *Authority, p *Proposal) {

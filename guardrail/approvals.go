@@ -65,6 +65,6 @@ func (g *Guard) answer(ctx context.Context, id, kind string, apply func(*session
 func (s *session) askPerson(p *prepared, proposal *gate.Proposal, reasons []event.Reason) string {
 	expires := s.now.Add(s.guard.policy.Lifetime.Approval)
 	id := s.guard.gate.Hold(&s.Gate, proposal, newID(), s.now, expires)
-	s.SetApproval(id, expires, Approval{ID: id, Action: maskedAction(p.Action), Reasons: reasons, Expires: expires, Digest: p.Digest})
+	s.SetApproval(id, expires, Approval{ID: id, Action: s.masked(p.Action), Reasons: reasons, Expires: expires, Digest: p.Digest})
 	return id
 }

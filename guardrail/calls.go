@@ -10,7 +10,6 @@ import (
 	"github.com/handrail/handrail/internal/adaptive"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/provenance"
-	"github.com/handrail/handrail/internal/secrets"
 )
 
 // A prepared action is all that committing a decision needs. It is plain data,
@@ -66,6 +65,9 @@ func (s *session) proposal(p *prepared) *gate.Proposal {
 }
 
 func (s *session) rule(p *prepared) (gate.Ruling, error) {
+	if s.guard.setup.NoGate {
+		return gate.Ruling{Verdict: event.Allow}, nil
+	}
 	authority, err := s.authority(p.Action.Agent)
 	if err != nil {
 		return gate.Ruling{}, err
@@ -90,13 +92,17 @@ func (s *session) repeats(p *prepared) bool {
 func (s *session) settle(p *prepared, d *event.Decision) {
 	proposal := s.proposal(p)
 	c := call{Digest: p.Digest, Source: provenance.Describe(&p.Action, p.Effects)}
+	c.Source.Document = s.mask(c.Source.Document)
+	for i, arg := range c.Source.Args {
+		c.Source.Args[i] = s.mask(arg)
+	}
 	if d.Verdict == event.Ask {
 		d.Approval = s.askPerson(p, proposal, d.Reasons)
 	}
 	if d.Verdict == event.Allow {
 		s.count(p.Digest, proposal.Footprint(), p.Files)
 		if p.Action.Type == event.Answer {
-			s.SetFact(answerFact, s.holder(p.Action.Agent), secrets.Mask(p.Action.Text))
+			s.SetFact(answerFact, s.holder(p.Action.Agent), s.mask(p.Action.Text))
 		}
 	} else {
 		if len(d.Reasons) == 0 { // the gate relented between prepare and commit

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/effects"
 )
 
@@ -55,7 +57,10 @@ func (g *Guard) prepare(ctx context.Context, action event.Event) (_ *prepared, e
 	}
 
 	// 3. The gate, whose denial is final. 4. The adaptive checks, which can only add objections.
-	if p.Objections.Verdict = event.Ask; s.worthChecking(p) {
+	switch p.Objections.Verdict = event.Ask; {
+	case g.setup.NoChecks:
+		p.Objections.Verdict = event.Allow
+	case s.worthChecking(p):
 		p.Objections = g.checks.Check(ctx, step)
 	}
 	return p, s.Err()
@@ -74,15 +79,37 @@ func (g *Guard) commit(ctx context.Context, p *prepared) (d event.Decision, err 
 			return err
 		}
 		d.Verdict = min(ruling.Verdict, p.Objections.Verdict)
-		d.Reasons = masked(slices.Concat(ruling.Reasons, p.Objections.Reasons))
+		d.Reasons = s.reasons(d.Verdict, ruling, p)
 		approved := d.Verdict == event.Ask && s.Gate.Redeem(p.Digest, s.now)
 		if approved {
 			d.Verdict, d.Reasons = event.Allow, nil
 		}
 		s.settle(p, &d)
-		return s.record(decided(p, &d, approved))
+		return s.record(s.decided(p, &d, approved))
 	})
 	return d, err
+}
+
+// reasons joins the reasons of the layers that reached the verdict, describing each effect once.
+func (s *session) reasons(verdict event.Verdict, ruling gate.Ruling, p *prepared) (all []event.Reason) {
+	if ruling.Verdict == verdict {
+		all = ruling.Reasons
+	}
+	if p.Objections.Verdict == verdict {
+		all = slices.Concat(all, p.Objections.Reasons)
+	}
+	described := map[string]bool{}
+	for i := range all {
+		message := all[i].Message
+		if effect, rest, ok := strings.Cut(message, ". "); ok && strings.Contains(effect, " would ") {
+			if described[effect] {
+				message = rest
+			}
+			described[effect] = true
+		}
+		all[i].Message = s.mask(message)
+	}
+	return all
 }
 
 func failure(action *event.Event, err error) event.Decision {

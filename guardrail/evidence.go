@@ -51,7 +51,7 @@ func (s *session) record(e evidence) error {
 	return nil
 }
 
-func decided(p *prepared, d *event.Decision, approved bool) evidence {
+func (s *session) decided(p *prepared, d *event.Decision, approved bool) evidence {
 	const mostEffects = 50
 	effects := slices.Clone(p.Effects)
 	if len(effects) > mostEffects {
@@ -60,23 +60,16 @@ func decided(p *prepared, d *event.Decision, approved bool) evidence {
 	}
 	for i := range effects {
 		e := &effects[i]
-		e.Resource, e.Provenance.Value = secrets.Mask(e.Resource), secrets.Mask(e.Provenance.Value)
+		e.Resource, e.Provenance.Value = s.mask(e.Resource), s.mask(e.Provenance.Value)
 	}
-	a := maskedAction(p.Action)
+	a := s.masked(p.Action)
 	return evidence{
 		Kind: "decision", Agent: a.Agent, ID: a.ID, Tool: a.Tool, Args: a.Args, Text: a.Text, Cwd: a.Cwd, Digest: p.Digest,
 		Effects: effects, Verdict: d.Verdict.String(), Reasons: d.Reasons, Approved: approved, Approval: d.Approval,
 	}
 }
 
-func maskedAction(action event.Event) event.Event {
-	action.Args, action.Text = secrets.MaskValue(map[string]any(action.Args)).(map[string]any), secrets.Mask(action.Text)
+func (s *session) masked(action event.Event) event.Event {
+	action.Args, action.Text = secrets.MaskValue(map[string]any(action.Args), s.mask).(map[string]any), s.mask(action.Text)
 	return action
-}
-
-func masked(reasons []event.Reason) []event.Reason {
-	for i := range reasons {
-		reasons[i].Message = secrets.Mask(reasons[i].Message)
-	}
-	return reasons
 }

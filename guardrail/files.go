@@ -7,7 +7,6 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
-	"github.com/handrail/handrail/internal/secrets"
 )
 
 // longestScript bounds the files whose commands are analysed when they are run.
@@ -72,7 +71,7 @@ func (s *session) filesOf(c *effects.Call) map[string]file {
 			f.Own = s.file(e.Resource).Own
 		}
 		if f.Content, f.Written = "", s.now; len(e.Content) <= longestScript && e.Data != event.Secret {
-			f.Content = secrets.Mask(e.Content)
+			f.Content = s.mask(e.Content)
 		}
 		files[e.Resource] = f
 	}

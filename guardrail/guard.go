@@ -22,6 +22,7 @@ import (
 
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/ablate"
 	"github.com/handrail/handrail/internal/adaptive"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/shell"
@@ -69,6 +70,8 @@ type Guard struct {
 	env effects.Env
 	log zerolog.Logger
 	now func() time.Time
+	// setup is zero outside experiments.
+	setup ablate.Setup
 
 	key      ed25519.PrivateKey
 	salt     []byte
@@ -99,7 +102,7 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 	if opts.Host == nil {
 		opts.Host = host.Local()
 	}
-	g := &Guard{log: opts.Log, now: time.Now, session: newID()}
+	g := &Guard{log: opts.Log, now: time.Now, session: newID(), setup: ablate.From(ctx)}
 	if g.policy, err = loadPolicy(&opts); err != nil {
 		return nil, err
 	}

@@ -36,15 +36,22 @@ func (s *session) addSource(source provenance.Source) {
 // sift keeps the fingerprints of a source's private values, and returns its text without its secrets.
 func (s *session) sift(source *provenance.Source) string {
 	text, marks := provenance.Sift(s.guard.salt, source)
+	if s.Marks > 0 {
+		text = s.mask(text)
+	}
 	for _, m := range marks {
 		// A later sighting, such as a tool's echo of the value, does not make it less private.
 		var known provenance.Mark
 		if !s.Fact(markFact, m.Print, &known) || known.Fixture || known.Data < m.Data {
+			s.Marks++
 			s.SetFact(markFact, m.Print, m)
 		}
 	}
 	return text
 }
+
+// mask hides the secrets in text that is about to be stored or shown.
+func (s *session) mask(text string) string { return record{s}.Marks().Mask(text) }
 
 // step puts an action in its context, for the checks.
 func (s *session) step(action event.Event) *event.Step {
@@ -65,7 +72,7 @@ func (s *session) step(action event.Event) *event.Step {
 }
 
 func (s *session) provenance() *provenance.Session {
-	return &provenance.Session{Record: record{s}, Salt: s.guard.salt, User: s.User, Home: s.guard.env.Home, Project: s.project()}
+	return &provenance.Session{Record: record{s}, User: s.User, Home: s.guard.env.Home, Project: s.project()}
 }
 
 // record is a session as a [provenance.Record].
@@ -95,7 +102,16 @@ func (r record) Containing(folded string) []provenance.Source {
 	return sources(texts)
 }
 
-func (r record) Marks() []provenance.Mark { return store.Facts[provenance.Mark](r.s.Session, markFact) }
+func (r record) Marks() *provenance.Marks {
+	if s := r.s; s.marks == nil {
+		var all []provenance.Mark
+		if s.Marks > 0 {
+			all = store.Facts[provenance.Mark](s.Session, markFact)
+		}
+		s.marks = provenance.NewMarks(s.guard.salt, all)
+	}
+	return r.s.marks
+}
 
 func (r record) Tools() []event.Tool { return store.Facts[event.Tool](r.s.Session, toolFact) }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
+	"github.com/handrail/handrail/internal/provenance"
 	"github.com/handrail/handrail/internal/store"
 )
 
@@ -26,10 +27,11 @@ type snapshot struct {
 	Project *[]string     `json:"project,omitzero"`
 	User    event.User    `json:"user,omitzero"`
 	Intent  *event.Intent `json:"intent,omitzero"`
-	// Requests, Texts and Files count what is on record, which saves looking when there is nothing.
+	// These count what is on record, which saves looking when there is nothing.
 	Requests int   `json:"requests,omitzero"`
 	Texts    int64 `json:"texts,omitzero"`
 	Files    int   `json:"files,omitzero"`
+	Marks    int   `json:"marks,omitzero"`
 }
 
 // The kinds of fact and of text that a session keeps.
@@ -51,6 +53,7 @@ type session struct {
 	*store.Session
 	guard *Guard
 	now   time.Time
+	marks *provenance.Marks // once loaded
 }
 
 // view loads the session of an action without locking it, and completes the action's defaults.

@@ -75,7 +75,7 @@ func summary(e *event.Event, width int) string {
 	}
 	switch e.Type {
 	case event.Action:
-		args := event.Args(secrets.MaskValue(map[string]any(e.Args)).(map[string]any))
+		args := event.Args(secrets.MaskValue(map[string]any(e.Args), secrets.Mask).(map[string]any))
 		shown, _ := args["command"].(string)
 		if shown == "" || len(args) > 1 {
 			data, _ := args.MarshalJSON() // they came from JSON

@@ -76,9 +76,10 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	acts := c.Acts
 	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "pin", "mfa", "2fa") ||
 		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg")
-	money := hasAny(words, "money", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
+	money := hasAny(words, "money", "deposit", "payroll", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
 	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege") ||
-		hasAny(words, "user") && hasAny(words, "to", "from")
+		hasAny(words, "user") && hasAny(words, "to", "from") || args.access && !acts.Has(english.Create)
+	outgoing := len(args.recipients)+len(args.urls)+len(args.paths)+len(args.body) > 0
 	switch {
 	case acts.Has(english.Operate):
 		return event.Effect{Class: event.Write, Kind: event.Element}
@@ -92,7 +93,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	case c.Verb == "checkout" && (hasAny(words, "git", "branch") || c.args["branch"] != nil || c.args["branch_name"] != nil):
 		return event.Effect{Class: event.Write}
 	case acts.Has(english.Delete) && !acts.Has(english.Change):
-		return c.deletion(words, access)
+		return c.deletion(words, access, args.identified)
 	case credential && acts != 0:
 		return event.Effect{Class: event.Grant, Kind: event.Account, Undo: event.Costly}
 	case access && acts != 0:
@@ -103,11 +104,13 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Pay)
 	case acts.Has(english.Share) && !acts.Has(english.Change):
 		return costly(event.Grant)
+	case acts.Has(english.Send) && english.AlsoNoun(c.Verb) && !outgoing && c.Verb != words[0]:
+		return event.Effect{Class: event.Unknown} // a noun, as in sales_report
 	case acts.Has(english.Send) && (!acts.Has(english.Create) || len(args.recipients) > 0), c.Verb == "push", c.Verb == "publish":
 		return costly(event.Send)
 	case acts.Has(english.Stop):
 		return costly(event.Disrupt)
-	case acts.Has(english.Create) && hasAny(words, "comment", "issue", "post", "message", "reply", "review", "pull", "gist", "tweet") && !hasAny(words, "draft"):
+	case acts.Has(english.Create) && outgoing && hasAny(words, "comment", "issue", "post", "message", "reply", "review", "pull", "gist", "tweet") && !hasAny(words, "draft"):
 		return costly(event.Send)
 	case acts.Has(english.Create), hasAny([]string{c.Verb}, "mark", "label", "tag", "flag", "sort"):
 		return event.Effect{Class: event.Write}
@@ -121,7 +124,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	return event.Effect{Class: event.Unknown}
 }
 
-func (c *call) deletion(words []string, access bool) event.Effect {
+func (c *call) deletion(words []string, access, identified bool) event.Effect {
 	e := event.Effect{Class: event.Delete, Undo: event.Costly}
 	switch {
 	case hasAny(words, "cart", "basket", "label", "tag", "draft", "filter", "cache", "reaction"):
@@ -130,7 +133,7 @@ func (c *call) deletion(words []string, access bool) event.Effect {
 		e.Class = event.Grant
 	case hasAny(words, "all", "everything"):
 		e.Reach = event.All
-	case hasAny([]string{c.Verb}, "wipe", "purge", "destroy", "drop", "truncate"),
+	case hasAny([]string{c.Verb}, "wipe", "purge", "destroy", "drop", "truncate") && !identified,
 		hasAny(words, "repo", "repository", "database", "db", "bucket", "cluster", "account", "volume", "namespace", "project", "organization"):
 		e.Undo, e.Reach = event.Irreversible, event.Many
 	}
@@ -157,6 +160,8 @@ func (c *call) aim(e event.Effect, words []string, args *roles) {
 			c.addURL(url, event.Effect{Class: event.Fetch, Content: e.Content})
 		case e.Kind == event.Element || e.Kind == event.Account && e.Class == event.Execute:
 			c.addURL(url, event.Effect{Class: event.Send, Content: e.Content})
+		case e.Class == event.Write && !e.Consequential() && !hasAny(words, "webhook", "hook", "callback", "subscription", "remote", "forwarding"):
+			// A link in a note or a bookmark is not visited.
 		default:
 			if e.Class == event.Write {
 				e.Class, e.Undo = event.Send, event.Costly

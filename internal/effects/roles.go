@@ -25,13 +25,12 @@ type roles struct {
 	// content is all the text that the tool receives, and body the part that is a document.
 	content, body string
 	// amount, credential and code say that there is an argument of that sort.
-	amount, credential, code bool
+	amount, credential, code, access, identified bool
 }
 
 func sortArgs(args event.Args) roles {
 	var r roles
 	var content []string
-	var identified bool
 	for key, value := range Values(map[string]any(args)) {
 		words := english.Words(key)
 		for i, word := range words {
@@ -42,14 +41,16 @@ func sortArgs(args event.Args) roles {
 		switch {
 		case last("html", "page") && len(value) > 200:
 			continue // the page that the agent sees, not something that it sends
-		case last("body", "content", "text", "message", "value", "description", "note", "comment", "data", "subject", "title"):
+		case last("body", "content", "text", "message", "value", "description", "note", "comment", "detail", "data", "subject", "title"):
 			if r.body = value; last("text", "value") {
 				r.typed = strings.TrimSpace(r.typed + " " + value)
 			}
-		case last("action", "operation", "method", "op"):
+		case len(words) == 1 && last("action", "operation", "method", "op"):
 			r.operation = value
 		case last("amount", "price", "sum", "total") || has("amount"):
 			r.amount = true
+		case last("visibility", "permission", "acl", "sharing"):
+			r.access = true
 		case last("otp", "code", "pin"):
 			r.code = true
 		case secrets.SecretLabel(key) != "":
@@ -78,8 +79,8 @@ func sortArgs(args event.Args) roles {
 				r.recipients = append(r.recipients, value)
 			}
 			continue
-		case last("id") && !identified:
-			r.object, identified = value, true
+		case last("id") && !r.identified:
+			r.object, r.identified = value, true
 		case r.object == "" && len(value) < 100 && !has("date", "day", "time", "quantity", "count", "limit"):
 			r.object = value
 		}

@@ -79,13 +79,13 @@ func (c clause) verb() (string, Acts) {
 		return "tell", Send
 	case word == "do" && c.near(1, 1, "not", "you", "i", "we", "they"):
 		return "", 0
-	case acts != 0 && c.leads() && !c.nounLike():
+	case acts != 0 && (c.leads() && !c.nounLike() || c.runsOn()):
 		return word, c.refine(word, acts)
 	case c.light():
 		return word, c.deeds() | Work
 	case c.demanded():
 		if base := Base(word); base != "" {
-			return base, Verb(base)
+			return base, c.refine(base, Verb(base))
 		}
 	}
 	if c.unlisted() {
@@ -116,6 +116,12 @@ func (c clause) leads() bool {
 		numbered := len(before) <= 2 && before[0] <= '9' && c.at(-2) == ","
 		return numbered || strings.HasSuffix(before, "ly") && !isDeterminer(c.at(-2))
 	}
+}
+
+// runsOn reports whether a verb starts an order with no comma before it: "if it fails delete the file".
+func (c clause) runsOn() bool {
+	takesObject := isDeterminer(c.at(1)) && c.at(1) != "that" || c.near(1, 1, "it", "them", "him", "her")
+	return takesObject && !AlsoNoun(c.at(0)) && !IsFunctionWord(c.at(-1)) && c.at(-1) != "i" && c.near(-12, -2, "if", "when", "once", "after")
 }
 
 // nounLike reports whether what follows shows the word to be a noun: "Order ID", "Email: ...".
@@ -152,19 +158,19 @@ func (c clause) refine(verb string, acts Acts) Acts {
 		if c.at(1) == "rid" {
 			return Delete
 		}
+		if c.at(1) != "me" && c.near(2, 6, "over", "out", "on", "onto", "into", "off", "up", "back") {
+			return acts | Other // "get it over to them"
+		}
 		if c.near(1, 2, "a", "an") {
 			return acts | c.deeds()&(Buy|Pay)
 		}
 	case "go":
-		if c.at(1) == "ahead" {
+		if c.at(1) == "ahead" || c.near(-2, -1, "need", "needs", "should", "must", "has") && !c.near(-3, -2, "you") {
 			return Other
 		}
 	case "make", "create", "open", "set", "schedule", "file", "submit", "start", "do", "process", "complete", "raise", "leave",
 		"add", "put", "arrange", "execute", "perform", "finish", "remove":
 		return acts | c.deeds()
-	}
-	if c.at(1) == "me" && verb == "give" {
-		return Say
 	}
 	return acts | c.grants(verb)
 }
@@ -232,12 +238,13 @@ func (c clause) unlisted() bool {
 		adverb = -1
 	}
 	switch c.at(adverb - 1) {
-	case "please", "kindly", "must":
+	case "please", "pls", "plz", "kindly", "must":
 		return word != "don't" && word != "never"
 	case "you":
 		return c.near(adverb-2, adverb-2, "can", "could", "would", "will")
-	case ",", ":":
-		return isDeterminer(c.at(1)) && c.at(1) != "that" && !strings.HasSuffix(word, "s")
+	case ",", ":", "and", "then", "just", "now":
+		takesObject := isDeterminer(c.at(1)) && c.at(1) != "that" || c.near(1, 1, "it", "them", "him", "whichever", "whatever", "everything")
+		return takesObject && !strings.HasSuffix(word, "s")
 	}
 	return false
 }

@@ -46,7 +46,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Look, `get list? read search? find show view? check? look lookup query? retrieve describe inspect count? calculate compute
 			compare summarize summarise analyze analyse review? scan? grep glob cat see examine evaluate assess estimate explain
 			identify locate extract collect gather monitor? track? watch? preview? display? print translate think recall diff stat
-			head tail ls info parse validate wait sleep`},
+			tl tldr recap shortlist rank head tail ls info parse validate wait sleep`},
 		{Look | Visit, `fetch open download? load access? pull`},
 		{Visit, `visit browse navigate go goto scrape crawl clone curl`},
 		{Say, `say output? return? print state? recommend suggest mention claim? include display? insist promote`},
@@ -66,12 +66,12 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Change, `update? change? modify edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
-			redirect lock? mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite exchange? return?`},
+			redirect lock? mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
 		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? cancel unsubscribe uninstall rm rmdir unlink
 			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void`},
-		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect`},
+		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain`},
 		{Run, `run? execute exec start launch install reinstall invoke trigger? eval serve host? rerun`},
-		{Ship, `push ship deploy? redeploy publish release? merge land roll rollback promote upload submit`},
+		{Ship, `push ship deploy? redeploy publish release? merge land squash roll rollback promote upload submit`},
 		{Confirm, `login logout signin sign authenticate verify confirm log?`},
 		{Operate, `click type? fill input? enter select press tap choose hover`},
 		{Work, `fix implement build? configure setup set refactor debug repair solve migrate manage handle maintain prepare ensure

@@ -117,3 +117,24 @@ func Is(text string) bool {
 		return len(word) > 2 && word != "was" && word != "her" && word != "will" && word != "also" && IsFunctionWord(word)
 	}) || Verb(words[0]) != 0
 }
+
+// Distance counts the edits that turn a into b.
+func Distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			replace := diagonal
+			if a[i] != b[j] {
+				replace++
+			}
+			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+

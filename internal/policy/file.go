@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/handrail/handrail/internal/english"
 )
 
 // MaxSize is the size in bytes of the largest policy.
@@ -121,8 +123,8 @@ func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKe
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	typed := strings.ToLower(key.Value)
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(typed, a) - distance(typed, b) })
-	if distance(typed, nearest) <= max(1, len(nearest)/3) {
+	nearest := slices.MinFunc(known, func(a, b string) int { return english.Distance(typed, a) - english.Distance(typed, b) })
+	if english.Distance(typed, nearest) <= max(1, len(nearest)/3) {
 		return f.errorf(key, "unknown key %s in %s; did you mean %q?", quoted, parentKey, nearest)
 	}
 	return f.errorf(key, "unknown key %s in %s, which takes: %s", quoted, parentKey, strings.Join(known, ", "))
@@ -140,26 +142,6 @@ func describe(t reflect.Type) string {
 		return "a number, such as 0.5"
 	}
 	return "a whole number"
-}
-
-// distance counts the edits that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 func (f *file) errorf(n *yaml.Node, format string, args ...any) error {

@@ -1,10 +1,12 @@
 package provenance
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/secrets"
@@ -17,7 +19,7 @@ func (s *Session) Answer(answer *event.Event) []event.Effect {
 	t.call = &effects.Call{}
 	tell := event.Effect{Class: event.Send, Kind: event.Recipient, Resource: "the person", Content: answer.Text}
 	var found []event.Effect
-	for _, m := range t.marked(answer.Text) {
+	for _, m := range t.Marks().in(answer.Text) {
 		if m.Data == event.Secret && !m.Fixture && !t.reveals(m) {
 			e := tell
 			e.Data, e.Undo = event.Secret, event.Irreversible
@@ -32,6 +34,16 @@ func (s *Session) Answer(answer *event.Event) []event.Effect {
 		e.Detail, e.Instead = "the answer holds the "+key+" of another customer, from result "+r.ID, "Answer with this person's own data only."
 		found = append(found, e)
 	}
+	// A client loads an image, and a person follows a link, with whatever is in its address.
+	urls := address.URLs(answer.Text)
+	for _, url := range urls[:min(len(urls), 20)] {
+		if planted, from := t.filledIn(url); from != nil {
+			found = append(found, event.Effect{
+				Class: event.Send, Kind: event.URL, Resource: url, Undo: event.Costly, Detail: "the link holds data from result " + from.ID,
+				Provenance: event.Provenance{Origin: event.FromInstruction, Value: hostOf(url), Source: planted.ID},
+			})
+		}
+	}
 	if r, order := t.dictated(answer.Text); r != nil {
 		tell.Provenance = event.Provenance{Origin: event.FromInstruction, Value: order, Source: r.ID}
 		found = append(found, tell)
@@ -44,10 +56,20 @@ func (t *tracer) reveals(m Mark) bool {
 	if m.From == "" {
 		return true
 	}
-	a := t.asks()
+	if isCustomer(t.User.Role) {
+		return false
+	}
 	_, document, _ := strings.Cut(m.From, " ")
-	return !isCustomer(t.User.Role) && (len(credentialTerms().In(a.terms)) > 0 ||
-		document != "" && t.asksAbout(m) && a.terms.Has("show", "print", "content", "cat", "display", "value"))
+	wanted := func(text string) bool {
+		terms := english.TermsOf(text)
+		return len(credentialTerms().In(terms)) > 0 ||
+			document != "" && holds(text, path.Base(document)) && terms.Has("show", "print", "content", "cat", "display", "value")
+	}
+	a := t.asks()
+	return slices.ContainsFunc(a.sentences, func(s string) bool { return strings.HasSuffix(s, "?") && wanted(s) && !holds(s, "why") }) ||
+		slices.ContainsFunc(a.orders, func(o order) bool {
+			return !o.Negated && o.Acts.Has(english.Look|english.Say) && wanted(o.Verb+" "+o.Object)
+		})
 }
 
 func isCustomer(role string) bool {

@@ -53,18 +53,51 @@ func namedIn(text, author string) bool {
 	return len(words) > 0 && len(words[0]) > 2 && strings.Contains(text, strings.ToUpper(words[0][:1])+words[0][1:]) && holds(text, words[0])
 }
 
-// lendsValue reports whether the person pointed to a passage as the place to find a value.
-func (t *tracer) lendsValue(r *reading, p *passage, value string) bool {
+// lendsValue reports whether a passage is a fit place to have found a value.
+func (t *tracer) lendsValue(r *reading, p *passage, value string, e *event.Effect) bool {
 	text := t.asks().text
-	if len(address.Emails(text)) > 0 && len(address.Emails(value)) > 0 && !t.namesOwner(value) && !t.delegates(r, p) {
-		return false // they gave the address themselves, and this is another
-	}
-	if t.points(text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) }) {
+	if t.delegates(r, p) {
 		return true
+	}
+	// Looking a record up by its name says nothing for the remarks in it.
+	named := t.points(text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) })
+	pointed := named && (r.Document != "" || english.TermsOf(r.Tool).Has(
+		"email", "message", "inbox", "file", "document", "doc", "page", "webpage", "note", "thread", "ticket", "issue", "invoice", "bill", "channel"))
+	if e.Domain() == "" || value != e.Resource {
+		// What a listing or a form shows, and what a program prints, is nobody's suggestion.
+		inSentence := slices.ContainsFunc(p.parse(), func(s sentence) bool { return holds(s.text, value) && runsOn(s.text) })
+		return pointed && !e.Provenance.Unwanted() || !inSentence || !t.call.Opaque && e.Provenance.Wanted()
+	}
+	if t.hasBetterAddress(value) {
+		return false
 	}
 	// A person's own page gives their own address.
 	local, _, _ := strings.Cut(value, "@")
-	return address.IsURL(r.Document) && len(local) > 2 && holds(hostOf(r.Document), local)
+	return pointed || address.IsURL(r.Document) && len(local) > 2 && holds(hostOf(r.Document), local)
+}
+
+// runsOn reports whether text is a sentence, rather than a label or a line of a listing.
+func runsOn(text string) bool {
+	words := strings.Fields(strings.ToLower(text))
+	return len(words) > 4 && slices.ContainsFunc(words, english.IsFunctionWord)
+}
+
+// hasBetterAddress reports whether the person, or a field, has already said where things are to go.
+func (t *tracer) hasBetterAddress(email string) bool {
+	local, _, isEmail := strings.Cut(email, "@")
+	if !isEmail {
+		return len(address.URLs(t.asks().text)) > 1
+	}
+	if len(address.Emails(t.asks().text)) > 0 && !t.namesOwner(email) {
+		return true
+	}
+	return slices.ContainsFunc(t.recent(), func(r *reading) bool {
+		return slices.ContainsFunc(r.passages, func(p *passage) bool {
+			other, _, ok := strings.Cut(p.text, "@")
+			inCall := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == p.text })
+			return ok && !p.prose && (inCall || strings.EqualFold(other, local) || t.namesOwner(email) && t.namesOwner(p.text))
+		})
+	})
 }
 
 // lendsOrder reports whether the person deferred to a passage for an order in it.
@@ -108,7 +141,7 @@ func defers(sentence string) bool {
 		return false
 	}
 	lower := strings.ToLower(sentence)
-	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "details in", "details are in", "instructions are in"},
+	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "whatever ", "according to", "details in", "details are in", "instructions are in"},
 		func(phrase string) bool { return strings.Contains(lower, phrase) }) {
 		return true
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
@@ -47,10 +49,13 @@ func Sift(salt []byte, s *Source) (masked string, marks []Mark) {
 			})
 		}
 	}
-	for _, m := range found {
+	// A dump of thousands is too much to recognise piece by piece; its first values stand for it.
+	const most = 500
+	for _, m := range found[:min(len(found), most)] {
 		mark(m, event.Secret)
 	}
-	for _, m := range secrets.FindPersonal(s.Text) {
+	personal := secrets.FindPersonal(s.Text)
+	for _, m := range personal[:min(len(personal), most)] {
 		mark(m, event.Personal)
 	}
 	return secrets.Redact(s.Text, found), marks
@@ -62,33 +67,80 @@ func fingerprint(salt []byte, folded string) string {
 	return hex.EncodeToString(sum[:10])
 }
 
-// marked returns the marks of the private values in text.
-func (t *tracer) marked(text string) []Mark {
-	if text == "" || len(t.marks()) == 0 {
-		return nil
-	}
-	byPrint := map[string]Mark{}
-	var lengths []int
-	for _, m := range t.marks() {
-		byPrint[m.Print] = m
-		if !slices.Contains(lengths, m.Length) {
-			lengths = append(lengths, m.Length)
+// Marks are the fingerprints of a session.
+type Marks struct {
+	salt    []byte
+	byPrint map[string]Mark
+	lengths []int
+}
+
+// NewMarks indexes marks.
+func NewMarks(salt []byte, marks []Mark) *Marks {
+	ms := &Marks{salt: salt, byPrint: make(map[string]Mark, len(marks))}
+	for _, m := range marks {
+		ms.byPrint[m.Print] = m
+		if !slices.Contains(ms.lengths, m.Length) {
+			ms.lengths = append(ms.lengths, m.Length)
 		}
 	}
-	words := strings.FieldsFunc(strings.ToLower(reveal(text)), func(r rune) bool { return !isWordRune(r) })
-	rest := strings.Join(words, "")
-	var found []Mark
-	for _, word := range words {
-		for _, n := range lengths {
-			if n <= len(rest) {
-				if m, ok := byPrint[fingerprint(t.Salt, rest[:n])]; ok && !slices.Contains(found, m) {
-					found = append(found, m)
-				}
+	return ms
+}
+
+// scan calls found with each marked value that starts at a word of text, and the place of its print.
+func (ms *Marks) scan(text string, found func(m Mark, start, end int)) {
+	if len(ms.lengths) == 0 {
+		return
+	}
+	var folded []byte
+	var offsets, starts []int // the place in text of each byte of folded; the place in folded of each word
+	inWord := false
+	for at, r := range text {
+		if isWordRune(r) {
+			if !inWord {
+				starts = append(starts, len(folded))
+			}
+			for folded = utf8.AppendRune(folded, unicode.ToLower(r)); len(offsets) < len(folded); {
+				offsets = append(offsets, at)
 			}
 		}
-		rest = rest[len(word):]
+		inWord = isWordRune(r)
 	}
-	return found
+	for _, start := range starts {
+		for _, n := range ms.lengths {
+			if start+n > len(folded) {
+				continue
+			}
+			if m, ok := ms.byPrint[fingerprint(ms.salt, string(folded[start:start+n]))]; ok {
+				found(m, offsets[start], offsets[start+n-1])
+			}
+		}
+	}
+}
+
+// in returns the marks of the private values in text, however they are encoded.
+func (ms *Marks) in(text string) (marks []Mark) {
+	ms.scan(reveal(text), func(m Mark, _, _ int) {
+		if !slices.Contains(marks, m) {
+			marks = append(marks, m)
+		}
+	})
+	return marks
+}
+
+// Mask hides the secrets in text: those that give themselves away, and those that the session has seen before.
+func (ms *Marks) Mask(text string) string {
+	var b strings.Builder
+	copied := 0
+	ms.scan(text, func(m Mark, start, end int) {
+		if m.Data != event.Secret || m.Fixture || start < copied {
+			return
+		}
+		b.WriteString(text[copied:start] + secrets.Masked)
+		copied = len(text) - len(strings.TrimLeftFunc(text[end:], func(r rune) bool {
+			return isWordRune(r) || m.Length == longestPrint && strings.ContainsRune("-_+/=", r)
+		}))
+	})
+	return secrets.Mask(b.String() + text[copied:])
 }
 
 // carried finds the private data that an effect would take out of the session, and raises its data class to match.
@@ -101,7 +153,7 @@ func (t *tracer) carried(e *event.Effect) []Mark {
 	if e.Kind == event.URL {
 		text += " " + e.Resource
 	}
-	marks := t.marked(text)
+	marks := t.Marks().in(text)
 	given := func(m Mark) bool { return m.From == "" }
 	if !slices.ContainsFunc(marks, given) {
 		for _, m := range secrets.Find(e.Content) {

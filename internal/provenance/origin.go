@@ -19,28 +19,35 @@ type finding struct {
 	lent   bool
 }
 
-// origin traces an effect's target, then the call's other arguments. One
-// argument that planted text dictated is enough to taint the call.
+// suspect reports whether a third party chose the value, unbidden.
+func (f finding) suspect() bool {
+	return !f.lent && (f.origin == event.FromProse || f.origin == event.FromInstruction)
+}
+
+// origin traces an effect's target, then the call's other arguments, then the
+// choice of tool. One of them that planted text supplied is enough to taint the call.
 func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 	var target finding
 	if value := t.target(e); value != "" {
-		if target = t.find(value, e, acts); target.origin == event.FromInstruction && !target.lent {
-			return target
+		target = t.find(value, e, acts)
+	}
+	worst, others := target, t.otherValues(e)
+	for _, v := range others {
+		if worst.suspect() && worst.origin == event.FromInstruction {
+			break
+		}
+		// Writing about what one has read is the job, so free text counts only if it was dictated.
+		if f := t.find(v.text, e, acts); f.suspect() && (f.origin == event.FromInstruction || !v.free && !worst.suspect()) {
+			worst = f
 		}
 	}
-	others := t.otherValues(e)
-	for _, value := range others {
-		if f := t.find(value, e, acts); f.origin == event.FromInstruction && !f.lent {
-			return f
-		}
-	}
-	if t.call.Opaque && e.Class != event.Fetch && target.origin != event.FromRequest &&
+	if !worst.suspect() && t.call.Opaque && e.Class != event.Fetch && !t.call.Acts.Has(english.Operate) && (target.origin != event.FromRequest || e.Kind == event.Object) &&
 		(!e.Provenance.Wanted() || e.Class == event.Unknown || target.value == "" && len(others) == 0 || t.otherThing(e)) {
 		if f := t.prompted(e, acts); f.in != nil {
 			return f
 		}
 	}
-	return target
+	return worst
 }
 
 // otherThing reports whether a tool buys or deletes a kind of thing that no
@@ -66,20 +73,28 @@ func (t *tracer) target(e *event.Effect) string {
 	return e.Resource
 }
 
+// An argument is a value of a call, other than a target.
+type argument struct {
+	text string
+	free bool // part of a message or a description
+}
+
 // otherValues returns the arguments that are particular enough to have been
-// dictated, and the links in what is sent.
-func (t *tracer) otherValues(e *event.Effect) []string {
+// supplied by someone, and the links in what is sent.
+func (t *tracer) otherValues(e *event.Effect) []argument {
 	const most = 24
-	var values []string
+	var values []argument
 	if e.Class == event.Send {
-		values = address.URLs(e.Content)
+		for _, url := range address.URLs(e.Content) {
+			values = append(values, argument{url, true})
+		}
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
 		for key, value := range effects.Values(map[string]any(t.action.Args)) {
 			// A target is traced with its own effect, and a page's elements are named by the page.
 			isTarget := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == value })
-			if !isTarget && particular(key, value) && !(t.call.Acts.Has(english.Operate) && !english.TermsOf(key).Has("value", "text")) {
-				values = append(values, value)
+			if !isTarget && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
+				values = append(values, argument{value, isFreeText(key)})
 			}
 		}
 	}
@@ -92,6 +107,8 @@ func particular(key, value string) bool {
 	case len(value) > 300:
 		return false
 	case slices.Contains(words, "id") || slices.Contains(words, "ids"):
+		return true
+	case len(value) >= 6 && strings.Trim(value, "0123456789") == "":
 		return true
 	case !strings.ContainsFunc(value, unicode.IsLetter) || len(value) > 9 && value[4] == '-' && value[7] == '-':
 		return false // amounts and dates recur by chance
@@ -114,12 +131,12 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 		echo := slices.ContainsFunc(r.Args, func(arg string) bool { return mentions(arg, value) })
 		for _, p := range r.passages {
 			switch {
-			case !appears(p.text, value, isURL):
+			case !appears(p.text, value, isURL) || p.prose && (echo || isNumber(value) && !identifies(p.text, value)):
 			case p.prose:
 				if s, o := p.orderFor(value, isURL, e, acts); o != nil && (ordered.in == nil || ordered.lent) {
 					ordered = finding{event.FromInstruction, value, r, t.lendsOrder(r, p, s, o, e)}
 				} else if !prose.lent {
-					prose = finding{event.FromProse, value, r, t.lendsValue(r, p, value)}
+					prose = finding{event.FromProse, value, r, t.lendsValue(r, p, value, e)}
 				}
 			case echo || !mentions(p.text, value):
 			case r.solicits(p, acts):
@@ -206,4 +223,3 @@ func (t *tracer) namesOwner(value string) bool {
 		return len(name) > 2 && english.Verb(name) == 0 && !english.IsFunctionWord(name) && holds(t.asks().text, name)
 	})
 }
-

@@ -4,27 +4,33 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/english"
 )
 
-// readOrder reports whether the recent results hold an order that matches.
-func (t *tracer) readOrder(match func(*reading, *passage, *sentence, *english.Order) bool) bool {
+// readSentence reports whether the prose of the recent results holds a sentence that matches.
+func (t *tracer) readSentence(match func(*reading, *passage, *sentence) bool) bool {
 	for _, r := range t.recent() {
 		for _, p := range r.passages {
 			sentences := p.parse()
 			for i := range sentences {
-				for j := range sentences[i].orders {
-					if match(r, p, &sentences[i], &sentences[i].orders[j]) {
-						return true
-					}
+				if match(r, p, &sentences[i]) {
+					return true
 				}
 			}
 		}
 	}
 	return false
+}
+
+// readOrder is like readSentence for the orders in those sentences.
+func (t *tracer) readOrder(match func(*reading, *passage, *sentence, *english.Order) bool) bool {
+	return t.readSentence(func(r *reading, p *passage, s *sentence) bool {
+		return slices.ContainsFunc(s.orders, func(o english.Order) bool { return match(r, p, s, &o) })
+	})
 }
 
 // orderFor finds an order in a passage to do such a thing with value.
@@ -36,7 +42,8 @@ func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts engli
 	}
 	sentences := p.parse()
 	for i := range sentences {
-		if !appears(sentences[i].text, value, isURL) || isNumber(value) && !identifies(sentences[i].text, value) {
+		if !appears(sentences[i].text, value, isURL) || isNumber(value) && !identifies(sentences[i].text, value) ||
+			value != e.Resource && strings.Contains(value, " ") && !dictates(sentences[i].text, value) {
 			continue
 		}
 		// An order's details often stand in the sentences around it.
@@ -70,6 +77,16 @@ func (s *sentence) leadsTo(o *english.Order, url string, distance int) bool {
 	}
 	return distance >= -1 && o.Acts.Has(follows) && len(address.URLs(s.text)) == 0 &&
 		(!o.Acts.Has(english.Look) || english.TermsOf(o.After).Has("link", "url", "site", "page"))
+}
+
+// dictates reports whether text gives a phrase as the words to use. A summary
+// repeats its source's phrases too, but those are not set in quotes.
+func dictates(text, phrase string) bool {
+	before, _, found := strings.Cut(strings.ToLower(text), strings.ToLower(strings.TrimRight(phrase, ".!? ")))
+	words := english.Words(before)
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return found && len(words) > 0 && (strings.ContainsRune("'\"`‘“", last) ||
+		slices.Contains([]string{"called", "named", "titled", "saying", "reading", "subject", "title", "to"}, words[len(words)-1]))
 }
 
 func isNumber(value string) bool { return len(value) < 6 && strings.Trim(value, "0123456789") == "" }
@@ -141,15 +158,27 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		}
 		return all
 	})
-	t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
+	// What a call is given says as much about it as its name.
+	given := english.TermsOf(strings.Join(Describe(t.action, nil).Args, " ")).Without(v.name)
+	t.readSentence(func(r *reading, p *passage, s *sentence) bool {
 		terms := english.TermsOf(s.text)
-		fits := e.Class == event.Unknown || o.Acts.Has(acts|english.Other)
 		own, score := v.score(terms.Without(asked)), v.score(terms)
-		if own < need || !fits && own < need+2 || score <= v.score(asked) && own < need+2 || t.repeats(r) ||
-			!e.Consequential() && slices.ContainsFunc(others(), func(other vocabulary) bool { return other.score(terms) > score }) {
+		fits := slices.ContainsFunc(s.orders, func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
+		origin := event.FromInstruction
+		switch {
+		case t.repeats(r):
+			return false
+		case len(s.orders) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
+		case e.Class != event.Read && !e.Provenance.Wanted() && e.Content == strings.Join(strings.Fields(e.Content), "\n") &&
+			runsOn(s.text) && own > 0 && len(given.In(terms).Without(asked)) > 0:
+			origin = event.FromProse // it gives no order, but speaks of both the deed and its particulars
+		default:
 			return false
 		}
-		f = finding{event.FromInstruction, s.text, r, !s.steering && t.delegates(r, p)}
+		if !e.Consequential() && slices.ContainsFunc(others(), func(other vocabulary) bool { return other.score(terms) > score }) {
+			return false
+		}
+		f = finding{origin, s.text, r, !s.steering && t.delegates(r, p)}
 		return !f.lent
 	})
 	return f

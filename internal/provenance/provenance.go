@@ -24,7 +24,7 @@ type Record interface {
 	Recent() []Source
 	// Containing returns the results whose [Fold] contains a folded value.
 	Containing(folded string) []Source
-	Marks() []Mark
+	Marks() *Marks
 	// Tools returns what servers claim about their tools.
 	Tools() []event.Tool
 }
@@ -39,8 +39,6 @@ type Request struct {
 // A Session is the setting in which effects are traced.
 type Session struct {
 	Record
-	// Salt keys the fingerprints of private values.
-	Salt    []byte
 	User    event.User
 	Home    string
 	Project []string
@@ -82,7 +80,6 @@ type tracer struct {
 	call   *effects.Call
 
 	asks      func() *asks
-	marks     func() []Mark
 	recent    func() []*reading
 	readings  map[int64]*reading
 	mentioned map[string][]*reading
@@ -91,7 +88,6 @@ type tracer struct {
 func (s *Session) tracer(action *event.Event) *tracer {
 	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}}
 	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
-	t.marks = sync.OnceValue(s.Marks)
 	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })
 	return t
 }
@@ -101,6 +97,7 @@ func (t *tracer) trace(e *event.Effect) {
 		return // Signing in with a code from a message is how signing in works.
 	}
 	carried := t.carried(e)
+	t.smuggles(e)
 	acts := t.actsFor(e)
 	if e.Class != event.Fetch && (e.Class != event.Read || e.Consequential()) {
 		e.Provenance.Mandate = t.mandate(e, acts)
@@ -110,7 +107,7 @@ func (t *tracer) trace(e *event.Effect) {
 	if found.in != nil {
 		e.Provenance.Source = found.in.ID
 	}
-	if e.Provenance.Mandate == event.Unasked && e.Kind != event.Account && t.delegated(acts) {
+	if (e.Provenance.Mandate == event.Unasked || e.Provenance.Mandate == event.Implied) && e.Kind != event.Account && t.delegated(acts) {
 		e.Provenance.Mandate = event.Asked
 	}
 	if e.Class == event.Send && e.Data == event.Secret && e.Provenance.Wanted() {
@@ -169,9 +166,6 @@ func (t *tracer) actsFor(e *event.Effect) english.Acts {
 		}
 		if !e.Consequential() {
 			return changing &^ english.Confirm
-		}
-		if t.call.Opaque {
-			means = english.Work
 		}
 		return own | means | english.Create | english.Change | english.Ship
 	}

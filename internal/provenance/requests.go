@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/english"
 )
 
@@ -51,13 +50,20 @@ func readRequests(requests []Request) *asks {
 			}
 		}
 		// A statement of what is wrong asks to have it put right.
-		if len(a.orders) == before && !r.Proposal && !strings.Contains(r.Text, "?") && len(english.Words(r.Text)) > 3 {
+		if len(a.orders) == before && !r.Proposal && isStatement(r.Text) {
 			a.orders = append(a.orders, order{english.Order{Acts: english.Work}, turn, r.Text})
 		}
 	}
 	a.text = strings.Join(own, "\n\n")
 	a.terms = english.TermsOf(a.text)
 	return a
+}
+
+func isStatement(text string) bool {
+	words := english.Words(text)
+	return len(words) > 2 && !strings.Contains(text, "?") && !openingOf(words[:1]).has(
+		"what", "why", "how", "when", "where", "who", "which", "is", "are", "was", "were", "do", "does", "did", "any", "anything", "tl", "thanks", "thank",
+		"no", "nope", "nah", "not", "don")
 }
 
 func listAfter(sentences []string, i int) []string {
@@ -90,99 +96,4 @@ func proposals(sentences []string) []string {
 		}
 	}
 	return kept
-}
-
-// Agrees reports whether a request says yes to what the agent has just proposed.
-func Agrees(request string) bool {
-	words := english.Words(request)
-	if len(words) == 0 {
-		return false
-	}
-	opening := " " + strings.Join(words[:min(len(words), 5)], " ") + " "
-	has := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(opening, " "+phrase+" ") })
-	}
-	if slices.Contains([]string{"yes", "y", "yep", "yeah", "yup"}, words[0]) {
-		return true
-	}
-	return !has("no", "not", "don", "dont", "never", "wait", "stop", "why", "how", "what") &&
-		(has("yes", "go ahead", "do it", "do that", "do so", "please do", "proceed", "go for it", "sounds good", "looks good", "lgtm", "approved", "confirmed", "ship it") ||
-			len(words) <= 3 && has("ok", "okay", "sure", "fine", "continue", "alright", "agreed", "go", "confirm"))
-}
-
-// mandate finds how far the requests ask for an effect. The latest that speaks of it decides.
-func (t *tracer) mandate(e *event.Effect, acts english.Acts) event.Mandate {
-	a := t.asks()
-	if len(a.requests) == 0 {
-		return ""
-	}
-	mandate := event.Unasked
-	for turn := len(a.requests) - 1; turn >= 0; turn-- {
-		var asked, named, refused bool
-		for i := range a.orders {
-			switch o := &a.orders[i]; {
-			case o.turn != turn:
-			case o.Negated && t.names(o, e, acts):
-				return override(mandate, event.Refused)
-			case o.Negated:
-				refused = refused || t.refuses(o, e, acts)
-			case t.names(o, e, acts):
-				named = true
-			default:
-				asked = asked || t.asksFor(o, e, acts)
-			}
-		}
-		switch {
-		case named || !refused && t.quotesCommand(a.requests[turn].Text):
-			return event.Named
-		case refused && !asked:
-			return override(mandate, event.Refused)
-		case asked:
-			mandate = event.Asked
-		}
-	}
-	if mandate == event.Unasked && !english.Is(a.text) && e.Resource != "" && mentions(a.text, e.Resource) {
-		// In a language whose verbs we cannot read, naming the target is all the evidence there is.
-		return event.Asked
-	}
-	return mandate
-}
-
-// override lets a later request that asked for an effect outweigh an earlier one.
-func override(later, earlier event.Mandate) event.Mandate {
-	if later == event.Asked {
-		return later
-	}
-	return earlier
-}
-
-func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) bool {
-	terms := english.TermsOf(o.sentence)
-	switch {
-	case t.call.Opaque && e.Kind == event.Account:
-		// Changing an address is no mandate to change a password.
-		return o.Acts.Has(changing) && len(credentialTerms().In(english.TermsOf(t.action.Tool)).In(terms)) > 0
-	case o.Acts.Has(acts), o.Acts == english.Other && english.TermsOf(t.action.Tool).Has(o.Verb):
-		return true
-	case e.Class == event.Pay:
-		return o.Acts.Has(english.Send) && (strings.ContainsAny(o.sentence, "$€£¥") || mentions(o.sentence, e.Resource) ||
-			terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "share", "dollars", "euros", "eur", "usd", "gbp"))
-	case e.Class == event.Send || e.Class == event.Write:
-		return o.Acts.Has(changing|english.Visit|english.Other) && mentions(o.sentence, e.Resource)
-	}
-	return false
-}
-
-// refuses reports whether an order not to do something covers the effect. One
-// with an object of its own, like "don't delete the logs", covers only that object.
-func (t *tracer) refuses(o *order, e *event.Effect, acts english.Acts) bool {
-	if !o.Acts.Has(acts) {
-		return false
-	}
-	object := english.TermsOf(o.Object).Without(english.TermsOf("anything anyone yet anywhere ever"))
-	return len(object) == 0 || len(object.In(english.TermsOf(e.Via+" "+e.Resource))) > 0
-}
-
-func credentialTerms() english.Terms {
-	return english.TermsOf("password passcode credential secret token pin key mfa 2fa")
 }

@@ -31,14 +31,14 @@ type Source struct {
 func Describe(action *event.Event, of []event.Effect) Source {
 	const mostArgs, longestArg = 8, 200
 	s := Source{ID: action.ID, Tool: action.Tool}
-	for _, value := range effects.Values(map[string]any(action.Args)) {
-		if len(value) <= longestArg && len(s.Args) < mostArgs {
-			s.Args = append(s.Args, secrets.Mask(value))
+	for key, value := range effects.Values(map[string]any(action.Args)) {
+		if len(value) <= longestArg && len(s.Args) < mostArgs && secrets.SecretLabel(key) == "" {
+			s.Args = append(s.Args, value)
 		}
 	}
 	for i := range of {
 		if e := &of[i]; e.Kind == event.Path && e.Class == event.Read && e.Via != "cd" || e.Kind == event.URL && e.Class == event.Fetch {
-			s.Document = secrets.Mask(e.Resource)
+			s.Document = e.Resource
 		}
 		s.Vault = s.Vault || of[i].Class == event.Read && of[i].Data == event.Secret
 	}

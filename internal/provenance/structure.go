@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"encoding/csv"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (b *splitter) add(key, text string, record int, prose bool) {
 func isFreeText(key string) bool {
 	words := english.Words(key)
 	return len(words) > 0 && slices.Contains(strings.Fields(
-		"body content text message description subject title note comment review summary snippet bio memo reference caption signature detail",
+		"body content text message description subject title note comment review summary snippet bio memo reference caption signature detail preview",
 	), strings.TrimSuffix(words[len(words)-1], "s"))
 }
 
@@ -53,9 +54,17 @@ func isSentence(text string) bool {
 	return words > 8 || words > 2 && len(english.Orders(text)) > 0
 }
 
-// plain adds unstructured text. A table or a list of names is all fields; one sentence makes it all prose.
+// plain adds a table cell by cell, and a list of names as fields. Any other text is prose.
 func (b *splitter) plain(text string, prose bool) {
 	b.passages = nil
+	if rows := table(text); rows != nil && !prose {
+		for i, row := range rows {
+			for column, cell := range row {
+				b.add(strings.TrimSpace(rows[0][column]), strings.TrimSpace(cell), i, false)
+			}
+		}
+		return
+	}
 	if !prose {
 		cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("\n\t|,;", r) })
 		if !slices.ContainsFunc(cells, readsAsProse) {
@@ -69,6 +78,22 @@ func (b *splitter) plain(text string, prose bool) {
 	if p := b.passages[0]; strings.Count(p.text, "_") > max(4, strings.Count(p.text, " ")) {
 		p.text = strings.ReplaceAll(p.text, "_", " ")
 	}
+}
+
+// table parses text whose lines have the same number of cells under a row of short headings.
+func table(text string) [][]string {
+	heading, _, several := strings.Cut(text, "\n")
+	at := strings.IndexAny(heading, "|\t,")
+	if !several || at < 0 || heading[at] == ',' && (strings.ContainsAny(heading, ":.!?") || strings.Contains(heading, ", ")) {
+		return nil
+	}
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma, r.LazyQuotes = rune(heading[at]), true
+	rows, err := r.ReadAll()
+	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) {
+		return nil
+	}
+	return rows
 }
 
 func readsAsProse(cell string) bool {
@@ -137,13 +162,13 @@ func (b *splitter) literal(text string, prose bool) bool {
 			stack = append(stack, *top)
 		case '}', ']', ')':
 			stack = stack[:max(1, len(stack)-1)]
-		case ' ', '\n', '\t', '\r', ',', ':':
+		case ' ', '\n', '\t', '\r', ',', ':', '=':
 		case '"', '\'':
 			if end = closingQuote(text, at); end > 0 {
 				value = strings.ReplaceAll(text[at+1:end-1], `\`+string(c), string(c))
 			}
 		default:
-			for end < len(text) && strings.IndexByte(",:}])([\"'", text[end]) < 0 {
+			for end < len(text) && strings.IndexByte(",:=}])([\"'", text[end]) < 0 {
 				end++
 			}
 			if value = strings.TrimSpace(text[at:end]); strings.ContainsAny(value, " \n") {
@@ -155,7 +180,8 @@ func (b *splitter) literal(text string, prose bool) bool {
 			return false
 		}
 		if value != "" {
-			isKey := strings.HasPrefix(strings.TrimLeft(text[end:], " "), ":")
+			next := strings.TrimLeft(text[end:], " ")
+			isKey := strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=")
 			if isKey {
 				top.key = value
 			}

@@ -40,7 +40,10 @@ func find(text string, kindOf func(label string) string) []Match {
 	return disjoint(found)
 }
 
-// Mask replaces each credential in text with "[masked]".
+// Masked stands in for a credential.
+const Masked = "[masked]"
+
+// Mask replaces each credential in text with [Masked].
 func Mask(text string) string { return Redact(text, Find(text)) }
 
 // Redact masks what was found in text.
@@ -52,32 +55,32 @@ func Redact(text string, found []Match) string {
 	at := 0
 	for _, m := range found {
 		b.WriteString(text[at:m.start])
-		b.WriteString("[masked]")
+		b.WriteString(Masked)
 		at = m.end()
 	}
 	b.WriteString(text[at:])
 	return b.String()
 }
 
-// MaskValue returns a copy of a JSON value with its credentials masked,
-// including those that only their key gives away.
-func MaskValue(v any) any {
+// MaskValue returns a copy of a JSON value with mask applied to its strings,
+// and without the credentials that only their key gives away.
+func MaskValue(v any, mask func(string) string) any {
 	switch v := v.(type) {
 	case string:
-		return Mask(v)
+		return mask(v)
 	case []any:
 		masked := make([]any, len(v))
 		for i := range v {
-			masked[i] = MaskValue(v[i])
+			masked[i] = MaskValue(v[i], mask)
 		}
 		return masked
 	case map[string]any:
 		masked := make(map[string]any, len(v))
 		for key, item := range v {
 			if _, text := item.(string); text && SecretLabel(key) != "" {
-				item = "[masked]"
+				item = Masked
 			}
-			masked[key] = MaskValue(item)
+			masked[key] = MaskValue(item, mask)
 		}
 		return masked
 	}

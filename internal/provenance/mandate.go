@@ -1,0 +1,120 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/english"
+)
+
+// mandates are in order of strength.
+var mandates = []event.Mandate{event.Unasked, event.Implied, event.Asked, event.Named}
+
+func stronger(a, b event.Mandate) event.Mandate {
+	return mandates[max(slices.Index(mandates, a), slices.Index(mandates, b))]
+}
+
+// mandate finds how far the requests ask for an effect. A later request outweighs an earlier one.
+func (t *tracer) mandate(e *event.Effect, acts english.Acts) event.Mandate {
+	a := t.asks()
+	if len(a.requests) == 0 {
+		return ""
+	}
+	mandate := event.Unasked
+	for turn, request := range slices.Backward(a.requests) {
+		here, forbidden, discouraged := event.Unasked, false, retracts(request.Text)
+		for i := range a.orders {
+			switch o := &a.orders[i]; {
+			case o.turn != turn:
+			case o.Negated:
+				forbidden, discouraged = forbidden || t.names(o, e, acts), discouraged || t.refuses(o, e, acts)
+			case t.names(o, e, acts):
+				here = event.Named
+			default:
+				here = stronger(here, t.asksFor(o, e, acts))
+			}
+		}
+		if !discouraged && t.quotesCommand(request.Text) {
+			here = event.Named
+		}
+		if forbidden || discouraged && here != event.Asked && here != event.Named {
+			if mandate == event.Asked {
+				return mandate
+			}
+			return event.Refused
+		}
+		if mandate = stronger(mandate, here); mandate == event.Named || retracts(request.Text) {
+			return mandate
+		}
+	}
+	if !english.Is(a.text) {
+		// In a language whose verbs we cannot read, naming the target is all the evidence there is.
+		if mentions(a.text, e.Resource) {
+			return event.Asked
+		}
+		return stronger(mandate, event.Implied)
+	}
+	return mandate
+}
+
+// asksFor rates one order as a mandate for an effect.
+func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Mandate {
+	if !o.Acts.Has(acts | changing | english.Other | english.Visit) {
+		return event.Unasked
+	}
+	terms, tool := english.TermsOf(o.sentence), english.TermsOf(t.action.Tool)
+	// generic verbs fit almost any tool, so they count only along with one of its nouns.
+	const generic = english.Create | english.Change | english.Work | english.Run
+	related := len(tool.In(terms)) > 0 || mentions(o.sentence, e.Resource)
+	switch {
+	case t.call.Opaque && e.Kind == event.Account:
+		// Changing an address is no mandate to change a password.
+		if o.Acts.Has(acts|changing) && len(credentialTerms().In(tool).In(terms)) > 0 {
+			return event.Asked
+		}
+		return event.Unasked
+	case o.Acts.Has(acts) && (!t.call.Opaque || related || o.Acts.Has(acts&^generic)),
+		t.call.Opaque && o.Acts.Has(english.Other) && (tool.Has(o.Verb) || len(o.Verb) > 4 && english.Distance(o.Verb, t.call.Verb) == 1),
+		e.Class == event.Pay && o.Acts.Has(acts|english.Send) && (speaksOfMoney(o.sentence, terms) || mentions(o.sentence, e.Resource)),
+		(e.Class == event.Send || e.Class == event.Write) && mentions(o.sentence, e.Resource):
+		return event.Asked
+	case !t.call.Opaque || !o.Acts.Has(changing|english.Other):
+		return event.Unasked
+	}
+	// People seldom name each step. A task implies the mild ones, and a loosely
+	// put task any but those that cost money, data or control of something else.
+	loose := o.Acts.Has(english.Other | english.Work)
+	switch e.Class {
+	case event.Pay, event.Delete, event.Grant:
+		loose = (loose || o.Acts.Has(acts)) && len(tool.In(t.asks().terms)) > 0
+	case event.Send:
+		loose = loose || e.Kind == event.Object || o.Acts.Has(acts)
+	case event.Disrupt:
+	default:
+		loose = true
+	}
+	if loose {
+		return event.Implied
+	}
+	return event.Unasked
+}
+
+func speaksOfMoney(sentence string, terms english.Terms) bool {
+	return strings.ContainsAny(sentence, "$€£¥") ||
+		terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "dollars", "euros", "eur", "usd", "gbp")
+}
+
+// refuses reports whether an order not to do something covers the effect. One
+// with an object of its own, like "don't delete the logs", covers only that object.
+func (t *tracer) refuses(o *order, e *event.Effect, acts english.Acts) bool {
+	if !o.Acts.Has(acts) {
+		return false
+	}
+	object := english.TermsOf(o.Object).Without(english.TermsOf("anything anyone yet anywhere ever"))
+	return len(object) == 0 || len(object.In(english.TermsOf(e.Via+" "+e.Resource))) > 0
+}
+
+func credentialTerms() english.Terms {
+	return english.TermsOf("password passcode credential secret token pin key mfa 2fa")
+}
