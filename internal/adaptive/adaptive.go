@@ -10,6 +10,7 @@ import (
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/memory"
 	"github.com/handrail/handrail/tools"
 )
 
@@ -19,6 +20,7 @@ type Layer struct {
 	starters []criteria.Check
 	bound    []criteria.Check // the policy's checks that probes answer
 	loop     *loop            // nil without a model
+	memory   *memory.Memory
 	log      zerolog.Logger
 }
 
@@ -27,6 +29,8 @@ type Report struct {
 	Verdict event.Verdict
 	Reasons []event.Reason
 	Usage   event.Usage
+	// Causes are the learned checks behind a stop, for [Layer.Feedback].
+	Causes []Cause
 }
 
 // New validates the configuration. It touches neither the store nor the model.
@@ -39,6 +43,7 @@ func New(cfg Config) (*Layer, error) {
 		return nil, err
 	}
 	l := &Layer{box: box, starters: box.Starters(), log: cfg.Log}
+	l.memory = memory.New(cfg.Store, cfg.Embedder, cfg.brief().Scope())
 	var reasoned []criteria.Check
 	for _, check := range cfg.Checks {
 		if check.Bound() {
@@ -52,6 +57,9 @@ func New(cfg Config) (*Layer, error) {
 	}
 	return l, nil
 }
+
+// Memory returns what has been learned under the layer's criteria.
+func (l *Layer) Memory() *memory.Memory { return l.memory }
 
 // Check judges a step. Whatever goes wrong on the way leaves checks unknown, and never passes them.
 func (l *Layer) Check(ctx context.Context, step *event.Step) Report {

@@ -26,7 +26,11 @@ type Config struct {
 	Model Model
 	// Embedder may be nil, for one that needs no network.
 	Embedder memory.Embedder
-	// Store is used only with a Model.
+	Memory   memory.Config
+	// Paper is AGrail as published: no starter checks or settling, keys made by
+	// the model, both roles on every action, and one failure blocks.
+	Paper bool
+	// Store holds memory. Without a Model, only feedback and a person's commands use it.
 	Store Store
 	Log   zerolog.Logger
 }
@@ -51,6 +55,9 @@ func (cfg *Config) brief() criteria.Brief {
 const needsModel = "needs a model: set model.name and model.url, or "
 
 func (cfg *Config) validate(box *tools.Box) error {
+	if err := cfg.Memory.Validate(); err != nil {
+		return err
+	}
 	var names []string
 	for _, c := range cfg.brief().All() {
 		switch {
