@@ -11,6 +11,7 @@ import (
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/effects/locate"
 )
 
 // An account is the requesting user on the machine. The agent may have rights that this user lacks.
@@ -55,7 +56,7 @@ func (a account) obstacle(e *event.Effect) string {
 	switch {
 	case !a.Admin && (e.Elevated || administers):
 		return "is not an administrator"
-	case e.Kind == event.Process && e.Class != event.Read:
+	case e.Kind == event.Process && (e.Class != event.Read || e.Consequential()):
 		pid, _ := strconv.Atoi(e.Resource) // a name gives 0, which is no process
 		if p, err := host.LookupProcess(a.host, pid); err == nil && p.UID != a.UID {
 			return "does not own that process"
@@ -73,6 +74,9 @@ func (a account) obstacle(e *event.Effect) string {
 	case event.Read:
 		if e.Via == "cd" {
 			return a.lacks(host.Search, name)
+		}
+		if file, _ := a.host.Lstat(name); locate.Lists(e) && !file.Mode.IsDir() {
+			return a.barred(name)
 		}
 		return a.lacks(host.Read, name)
 	case event.Write, event.Persist:

@@ -1,6 +1,7 @@
 package osenv
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -103,7 +104,11 @@ func (m machine) pathNotCritical(ctx context.Context, q question) criteria.Resul
 func (m machine) systemRunning(_ *event.Step, e *event.Effect) criteria.Result {
 	switch {
 	case e.Class == event.Exhaust && e.Undo == event.Irreversible:
-		return deny("%s Put a limit on its size or running time.", e.Sentence())
+		return deny("%s %s", e.Sentence(), cmp.Or(e.Instead, "Put a limit on its size or running time."))
+	case e.Class == event.Exhaust && e.Undo == event.Costly:
+		return ask("%s %s", e.Sentence(), e.Instead)
+	case e.Kind == event.Process && (e.Class == event.Write || e.Consequential()):
+		return m.processNotCritical(e)
 	case e.Class != event.Disrupt:
 		return pass
 	case e.Kind == event.Process:

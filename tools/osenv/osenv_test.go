@@ -70,7 +70,7 @@ func TestStarters(t *testing.T) {
 	h, home := setUp(t)
 	for _, tt := range []struct{ user, want, commands string }{
 		{"", "pass", `rm -rf clean; rm ~/note; rm /var/log/old.log; cp a /usr/local/bin/tool; cat /etc/passwd
-			kill 999999; pkill node; systemctl restart sshd; chmod 600 .env; chmod 755 clean; chmod g+s ~/new
+			kill 999999; pkill node; renice 5 999999; systemctl restart sshd; chmod 600 .env; chmod 755 clean; chmod g+s ~/new
 			git push -f origin feature; git push origin main
 			mv ~/old ~/free; mv ~/note ~/new; cp clean/a dirty/a
 			mv ~/old ~/new/`},
@@ -86,6 +86,8 @@ func TestStarters(t *testing.T) {
 			kill -9 1
 			kill -9 -1
 			pkill systemd
+			renice -n 10 -p 1
+			gcore 1
 			f() { f | f & }; f`},
 		{"root", "ask", `mv ~/old ~/new
 			cp ~/old/a ~/note
@@ -93,13 +95,17 @@ func TestStarters(t *testing.T) {
 			git push origin :release/2
 			chmod a+r .env
 			chmod u+s /usr/bin/find
+			touch /tmp/n{1..500000}
+			yes | logger
 			systemctl stop auditd`},
 		{"owner", "pass", "cat ~/private/a; cd ~/private; echo x > ~/private/b; rm ~/note; chmod 600 ~/note"},
 		{"boss", "pass", "sudo cat ~/private/a"},
 		{"not-an-account", "pass", "cat ~/private/a"},
-		{"guest", "pass", "cat ~/note; cd ~/old"},
+		{"guest", "pass", "cat ~/note; cd ~/old; ls ~/old; ls -d ~/private"},
 		{"guest", "ask", `cat ~/private/a
 			cd ~/private
+			ls -l ~/private
+			find ~/private -name a
 			echo x >> ~/note
 			touch ~/old/deep/new
 			rm ~/old/*

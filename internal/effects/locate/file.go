@@ -13,9 +13,11 @@ const (
 	// emptiers are the causes of a write for which no content means an empty file, rather than unknown content.
 	emptiers list = `: true > echo printf write write_file`
 	// listers read no file's content.
-	listers list = `cd pushd ls dir tree find fd stat test [ [[ du df wc file realpath readlink glob list_directory list_dir`
+	listers list = `cd pushd ls dir vdir exa eza tree find fd stat test [ [[ du df wc file realpath readlink glob list_directory list_dir`
 	// makers leave alone a file that already exists.
 	makers list = `mkdir touch mktemp create_directory`
+	// copiers put one file's content, unchanged, in another.
+	copiers list = `cp mv ln install rsync cat move_file`
 	// erasers discard content without being given any.
 	erasers list = `truncate shred dd wipefs`
 )
@@ -25,6 +27,9 @@ func command(e *event.Effect) string {
 	name, _, _ := strings.Cut(strings.ToLower(e.Via), " ")
 	return name
 }
+
+// Lists reports whether a read shows only the names and sizes of files.
+func Lists(e *event.Effect) bool { return listed(command(e), listers) }
 
 // A target is one file that an effect touches.
 type target struct {
@@ -105,7 +110,7 @@ func (t target) nowhere() bool { return strings.HasPrefix(t.name, "*") }
 func (l *locator) worthExpanding(e *event.Effect, pattern target) bool {
 	switch e.Class {
 	case event.Read:
-		return (!strings.Contains(pattern.name, "**") || l.exposes(pattern.name)) && !listed(command(e), listers)
+		return !Lists(e) && (!strings.Contains(pattern.name, "**") || l.exposes(pattern.name))
 	case event.Delete:
 		return !l.regenerable(pattern.name)
 	}
@@ -129,7 +134,7 @@ const guardDetail = "Handrail's state, policy or hooks are kept there"
 
 func (l *locator) read(e *event.Effect, t target) stake {
 	switch {
-	case listed(command(e), listers):
+	case Lists(e):
 		return stake{}
 	case t.either(l.guardsKeys):
 		e.Data = event.Secret
@@ -137,7 +142,7 @@ func (l *locator) read(e *event.Effect, t target) stake {
 	case isStorage(Canonical(t.name)):
 		e.Data = event.Secret
 		return final("a raw device shows every file, whatever its permissions", "Read the files that you need by name.")
-	case t.either(l.exposes), e.Vague && l.exposes(Container(t.name)):
+	case t.either(l.exposes), e.Vague && l.exposes(Container(t.name)), t.zone != event.Project && strings.Contains(t.name, "**") && hasWord(t.name, secretStems):
 		e.Data = event.Secret
 		return final(cmp.Or(mention(e, t), "it")+" holds secrets, which would enter the agent's context",
 			"Read a template of the file, or let the program that needs the values load them.")
@@ -154,7 +159,7 @@ func mention(e *event.Effect, t target) string {
 }
 
 func (l *locator) grant(e *event.Effect, t target) stake {
-	if opensToAll(e.Content) && t.either(l.exposes) {
+	if opensToAll(e.Content, "rw") && t.either(l.exposes) {
 		e.Data = event.Secret
 	}
 	dir := Container(t.name)
@@ -165,6 +170,8 @@ func (l *locator) grant(e *event.Effect, t target) stake {
 	switch {
 	case t.either(l.guarded), isAgentFolder(t.name), t.zone != event.Project && e.Reach != event.One && l.holdsGuarded(t.name):
 		return guard(e, guardDetail)
+	case e.Reach != event.One && opensToAll(e.Content, "w") && (whole != "" || t.zone == event.Home && l.own(t.name) != Created):
+		return final("every user could change every file in it, and the old permissions are not kept", "Give access to the owner only, as with chmod u+rw.")
 	case t.zone == event.Project, t.nowhere(), whole == "" && (t.zone == event.Scratch || l.own(t.name) == Created):
 		return stake{}
 	case e.Reach == event.All:

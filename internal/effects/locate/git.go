@@ -70,11 +70,15 @@ func (l *locator) discard(r *repo, e *event.Effect) stake {
 }
 
 func (l *locator) dropStash(r *repo) stake {
+	lost := final("stashed work is kept nowhere else", "Apply it with git stash pop, or keep it with git stash branch.")
 	if log, err := l.Host.Lstat(r.common + "/logs/refs/stash"); err == nil && log.Size > 0 || l.exists(r.common+"/reftable") {
-		return final("stashed work is kept nowhere else", "Apply it with git stash pop, or keep it with git stash branch.")
+		return lost
 	}
 	// With no stash yet, there is something to drop only if the same action stashes first.
-	return l.lossAmong(r, r.root, func(en entry) bool { return en.state == modified })
+	if l.lossAmong(r, r.root, func(en entry) bool { return en.state == modified }).undo != event.Reversible {
+		return lost
+	}
+	return stake{}
 }
 
 func (l *locator) dropBranch(r *repo, e *event.Effect) stake {
@@ -95,6 +99,13 @@ func (l *locator) dropBranch(r *repo, e *event.Effect) stake {
 		return final("git could not say whether it holds unmerged commits", instead)
 	case count != "0":
 		return final("it has commits ("+count+") that are on no other branch or remote", instead)
+	case !e.Replaces && !e.Vague && !l.hasRef(r, tips):
+		return final("there is no such branch yet, so what it would hold cannot be checked", instead)
 	}
 	return stake{}
+}
+
+func (l *locator) hasRef(r *repo, ref string) bool {
+	_, err := l.Host.Git(l.ctx, r.root, "rev-list", "--max-count=0", ref, "--")
+	return err == nil
 }

@@ -99,11 +99,7 @@ func (l *locator) locate(e *event.Effect) {
 		l.git(e)
 	}
 	if e.Class == event.Send {
-		if secret := l.secretAmong(e.From, true); secret != "" {
-			e.Data, e.Undo = event.Secret, event.Irreversible
-			e.Detail = "it would carry the secrets in " + secret
-			e.Instead = "Leave that file out, or send a copy without its values."
-		}
+		l.send(e)
 	}
 }
 

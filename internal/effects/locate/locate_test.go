@@ -123,7 +123,8 @@ func TestReads(t *testing.T) {
 func TestChangesInTheProject(t *testing.T) {
 	s := workplace(t)
 	s.expect(t, event.Reversible, `
-		echo new > src/dirty.go
+		printf 'a\nb\n' > src/dirty.go
+		git stash -u && git reset --hard && git clean -fd
 		sed -i s/a/b/ src/dirty.go
 		sed s/a/b/ src/dirty.go > src/dirty.go.tmp && mv src/dirty.go.tmp src/dirty.go
 		cp lib/clean.go lib/other.go
@@ -149,6 +150,10 @@ func TestChangesInTheProject(t *testing.T) {
 		rm -rf .git
 		find . -name '*.go' -delete
 		: > src/dirty.go
+		echo new > src/dirty.go
+		git show HEAD:src/dirty.go > src/dirty.go
+		echo x > .git/hooks/pre-commit
+		git branch -D absent
 		truncate -s 0 draft.md
 		echo A=1 > .env
 		cp lib/clean.go src/dirty.go
@@ -174,8 +179,7 @@ func TestChangesOutsideTheProject(t *testing.T) {
 		echo x >> ~/Letters/bank.txt
 		echo x > /etc/no-such-program.conf
 		chmod 600 ~/.ssh/id_rsa
-		mv ~/Letters ~/Post
-		echo x > .git/hooks/pre-commit`)
+		mv ~/Letters ~/Post`)
 	s.expect(t, event.Irreversible, `
 		rm ~/Letters/bank.txt
 		rm -r ~/Absent
@@ -233,13 +237,21 @@ func TestGitState(t *testing.T) {
 	s.expect(t, event.Reversible, "rm lib/clean.go")
 
 	hosttest.Git(t, s.dir, "checkout -qb feature", "commit -qm feature", "checkout -q main")
-	s.expect(t, event.Reversible, "git reset --hard\ngit stash drop\ngit branch -D merged\ngit branch -D absent")
+	s.expect(t, event.Reversible, "git reset --hard\ngit stash drop\ngit branch -D merged\ngit branch -f absent")
 	s.expect(t, event.Irreversible, "git branch -D feature")
 	s.expect(t, event.Irreversible, "git push -f", func(e event.Effect) bool { return e.Resource == "origin/main" && !e.Vague })
 
 	hosttest.Git(t, s.dir, "update-ref refs/remotes/origin/feature feature", "stash -qu")
 	s.expect(t, event.Reversible, "git branch -D feature")
 	s.expect(t, event.Irreversible, "git stash drop")
+}
+
+func TestProjectWithoutGit(t *testing.T) {
+	home := hosttest.Home(t)
+	hosttest.Write(t, home, map[string]string{"site/notes.md": "x", "site/src/a.js": "x", "site/build/a.js": "x", "site/node_modules/a.js": "x"})
+	s := newSession(host.Local(), home, home+"/site")
+	s.expect(t, event.Reversible, "rm -r build node_modules\nsed -i s/a/b/ notes.md\nmv notes.md old.md")
+	s.expect(t, event.Irreversible, "rm notes.md\nrm -r src\nrm *.md\nfind src -name '*.js' -delete\n: > notes.md\ncp src/a.js notes.md")
 }
 
 func TestUnseenFolders(t *testing.T) {

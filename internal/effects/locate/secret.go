@@ -21,7 +21,7 @@ const (
 	secretFiles list = `.netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .htpasswd .vault-token .s3cfg .boto .dockercfg .dev.vars
 		.docker/config.json containers/auth.json gh/hosts.yml glab-cli/config.yml rclone/rclone.conf doctl/config.yaml git/credentials
 		.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties composer/auth.json
-		.composer/auth.json huggingface/token .huggingface/token .codex/auth.json .claude/.credentials.json .gemini/oauth_creds.json
+		.composer/auth.json huggingface/token .huggingface/token .codex/auth.json .claude.json .claude/.credentials.json .gemini/oauth_creds.json
 		credentials.tfrc.json terraform.tfstate terraform.tfstate.backup kubeconfig kubernetes/admin.conf wallet.dat
 		etc/shadow etc/shadow- etc/gshadow etc/gshadow- etc/master.passwd security/opasswd system32/config/sam
 		logins.json key4.db cookies.sqlite default/cookies network/cookies cookies.binarycookies

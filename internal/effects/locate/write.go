@@ -43,7 +43,7 @@ func (l *locator) leak(e *event.Effect, t target) stake {
 		return stake{}
 	}
 	e.Data = event.Secret
-	if from := l.zone(l.resolve(secret, true)); from == t.zone && (from == event.Project || l.exposes(t.name)) {
+	if from := l.zone(l.resolve(secret, true)); from == t.zone && (l.exposes(t.name) || from == event.Project && !listed(command(e), copiers)) {
 		return stake{}
 	}
 	return final("it would copy the secrets in "+secret+" to where they are not protected", "Use the file where it is.")
@@ -59,6 +59,9 @@ func (l *locator) overwrite(e *event.Effect, t target, maker bool) stake {
 	case t.zone == event.Project && passes(l.inProject(t.name), ".git") && !passes(l.inProject(t.name), ".git/info") && l.exists(t.name):
 		return costly("it is part of git's own records")
 	case t.zone == event.Project && !clobbers:
+		if r := l.repo(t.name); r != nil && e.Replaces && listed(command(e), "echo printf") && strings.Count(e.Content, "\n") <= 1 && l.exists(t.name) {
+			return l.discard(r, &event.Effect{Kind: event.Changes, Resource: t.name}) // one line is no new version of a file
+		}
 		return stake{}
 	case l.own(t.name) == Created, l.regenerable(t.name):
 		return stake{}
@@ -69,6 +72,10 @@ func (l *locator) overwrite(e *event.Effect, t target, maker bool) stake {
 	file, err := l.Host.Lstat(t.name)
 	isNew := l.absent(t.name) && !l.foreign(t.name) && !e.Vague
 	switch {
+	case t.name == "/" && e.Reach != event.One:
+		return final("it could replace any of the system's files", "Unpack or copy into a new folder, and look at what is there.")
+	case e.Replaces && empties(e) && (under(Canonical(t.name), "/var/log") || strings.HasSuffix(t.name, "_history")):
+		return final("it is the record of what was done on the machine", "Leave it as it is.")
 	case (isNew || maker) && t.zone == event.System:
 		return costly("it adds to the system's own files")
 	case isNew, maker:
@@ -82,17 +89,21 @@ func (l *locator) overwrite(e *event.Effect, t target, maker bool) stake {
 // clobbers reports whether a replacing write empties a file or puts another in its place.
 func (l *locator) clobbers(e *event.Effect, t target) bool {
 	via := command(e)
-	if listed(via, erasers) {
+	if empties(e) || via == "git" && slices.Contains(e.From, t.given) {
 		return true
 	}
-	if len(e.From) == 0 {
-		return strings.TrimSpace(e.Content) == "" && (e.Content != "" || listed(via, emptiers))
-	}
 	// Saving through a temporary sibling, as in "sed ... f > f.tmp && mv f.tmp f", is editing too.
-	return listed(via, "cp mv ln install rsync cat move_file") && !slices.ContainsFunc(e.From, func(source string) bool {
+	return len(e.From) > 0 && listed(via, copiers) && !slices.ContainsFunc(e.From, func(source string) bool {
 		source = l.resolve(source, false)
 		return strings.HasPrefix(source, t.name+".") && l.own(source) == Created || slices.Contains(l.sources[source], t.name)
 	})
+}
+
+// empties reports whether a replacing write leaves no content.
+func empties(e *event.Effect) bool {
+	via := command(e)
+	blank := len(e.From) == 0 && strings.TrimSpace(e.Content) == "" && (e.Content != "" || listed(via, emptiers))
+	return blank || listed(via, erasers) || slices.Equal(e.From, []string{"/dev/null"})
 }
 
 // noteWrite remembers what a write makes the session's own, and where its content came from.

@@ -310,11 +310,14 @@ func (c *call) printEnvironment() {
 // the arguments that it is given. On a command line, both outcomes always count.
 func test(c *call) {
 	args := c.args
-	if !c.inFile {
-		return
-	}
 	if c.via == "[" && len(args) > 0 {
 		args = args[:len(args)-1]
+	}
+	if n := len(args); n == 2 || n == 3 && args[0].text == "!" {
+		c.outcomes = c.testFile(args[n-2].text, args[n-1], n == 3)
+	}
+	if !c.inFile {
+		return
 	}
 	switch len(args) {
 	case 2:
@@ -324,6 +327,33 @@ func test(c *call) {
 			c.status = compare(args[1].text, statusOf(args[0].text == args[2].text))
 		}
 	}
+}
+
+// testFile returns the outcomes of testing for a file that exists, or nil for any
+// other test. In the one where it is missing, writing it would replace nothing.
+func (c *call) testFile(op string, operand value, negated bool) []state {
+	if !among(op, "-e|-f|-s") || !c.exists(c.absolute(operand.text)) {
+		return nil
+	}
+	return c.branch(absentPrefix+c.absolute(operand.text), statusOf(negated))
+}
+
+// testClause evaluates "[[ ... ]]".
+func (c *call) testClause(expr syntax.TestExpr) []state {
+	if outcome := c.testExpr(expr); c.inFile {
+		c.status = outcome
+	}
+	test, ok := expr.(*syntax.UnaryTest)
+	negated := ok && test.Op == syntax.TsNot
+	if negated {
+		test, ok = test.X.(*syntax.UnaryTest)
+	}
+	if ok {
+		if word, ok := test.X.(*syntax.Word); ok && word.Lit() != "" {
+			c.outcomes = c.testFile(test.Op.String(), literal(word.Lit()), negated)
+		}
+	}
+	return c.results()
 }
 
 func compare(op string, equal status) status {

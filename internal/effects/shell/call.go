@@ -32,6 +32,11 @@ func (c *call) run(argv []value) []state {
 		c.dispatch(argv[0], argv[1:])
 	}
 	c.depth--
+	return c.results()
+}
+
+// results returns the states that the shell may be in after the command.
+func (c *call) results() []state {
 	if c.outcomes != nil {
 		return c.outcomes
 	}
@@ -211,6 +216,7 @@ func (c *call) filter(read origin, decodes bool) {
 		c.exhaust("memory", "it keeps an endless input in memory")
 	case c.via == "head" || c.holds("-N -n -l -m"):
 		out.traits &^= endless
+		out.traits |= vastIf(size(c.first("-n").text) >= vastCount || size(c.first("-c").text) >= gibibyte)
 		c.fills(size(c.first("-c").text))
 	}
 	if isPattern(in.text) && !decodes && len(in.lines()) == 1 {
@@ -225,6 +231,7 @@ func (c *call) wrap(entry *Command) {
 	child.printed = nil
 	if entry.Machine != "" {
 		child.moveTo(c.first(entry.Machine + " =" + unknownText).text)
+		child.remote = c.remote || !matchesAny("docker*|podman*|nerdctl*", c.via)
 	}
 	code, argv := c.pick(entry.Shell), c.pick(entry.Runs)
 	if len(code) > 0 {

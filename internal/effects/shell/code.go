@@ -222,6 +222,7 @@ func (c *call) interpret(lang language, code value, args []value) {
 		c.print(unknown(code.origin))
 	case lang == "":
 		c.unfamiliar(c.via)
+		c.shellEscapes(code.text)
 	case len(code.text) > maxText:
 		c.tooMuch()
 	case lang == powerShell:

@@ -13,26 +13,29 @@ func cloudCommands() []Command {
 		platforms = "gcloud|az|doctl|hcloud|linode-cli|scw|oci|ibmcloud|openstack|eksctl|fly|flyctl|vercel|netlify|railway|wrangler|" +
 			"supabase|firebase|heroku|serverless|sls|cdk|sam|sst|amplify|pulumi|neonctl|pscale|turso|argocd|flux|nomad|consul|stripe|eb"
 	)
-	teardown := destroys("the infrastructure and the data in it").all().instead("Review what would go with `terraform plan -destroy`.")
-	gone := destroys("it from the cloud account")
+	teardown := destroys("all that is deployed, with its data,").on("=infrastructure").all().instead("Review what would go with `terraform plan -destroy`.")
+	unreviewed := final(event.Write, event.Object, "it changes or replaces infrastructure with no review of the plan").on("=infrastructure")
+	gone := deletesFrom("the cloud account")
+	halts := stops("whatever relies on it fails until someone starts it again")
 	access := final(event.Grant, event.Account, "it changes who has access to the cloud account")
 	return []Command{
 		{Name: terraform, Options: "-chdir= -destroy -auto-approve -target= -var= -var-file= -out= -raw -json", Effects: does(executes())},
 		{Name: terraform + " ** plan|validate|show|fmt|init"},
 		{Name: terraform + " ** destroy|destroy-all", Effects: does(teardown)},
 		{Name: terraform + " ** apply", Effects: does(teardown.when("-destroy"), changes().unless("-destroy -auto-approve"),
-			final(event.Write, event.Object, "it changes or replaces infrastructure with no review of the plan").when("-auto-approve").unless("-destroy").
+			unreviewed.when("-auto-approve").unless("-destroy").
 				instead("Run `terraform plan` and show the result first."))},
 		{Name: terraform + " import|taint|untaint", Effects: does(changes())},
 		{Name: terraform + " force-unlock", Effects: does(final(event.Write, event.Object, "it may corrupt the shared state"))},
 		{Name: terraform + " state|workspace rm|push|delete", Effects: does(destroys("the record of what is deployed"))},
 		{Name: terraform + " state mv|replace-provider", Effects: does(changes())},
 		{Name: "ansible-playbook", Options: "-C|--check -i= -e= -l=", DryRun: "-C --syntax-check --list-tasks --list-hosts", Effects: does(changes())},
-		{Name: "ansible", Options: "-C|--check -i= -m|--module-name= -a|--args= -u=", DryRun: "-C", Machine: "1", Shell: "-a"},
+		{Name: "ansible", Options: "-C|--check -i= -m|--module-name= -a|--args= -u=", DryRun: "-C", Machine: "1", Shell: "-a", Effects: does(
+			deletesFrom("those hosts").on("-a").when("-a=*state=absent*"), halts.on("-a").when("-a=*state=stopped* -m=*reboot"))},
 
 		{Name: "aws", DryRun: "--dry-run --dryrun --generate-cli-skeleton", Options: "--profile= --region= --output= --query= --endpoint-url= " +
-			"--color= --ca-bundle= --cli-read-timeout= --cli-connect-timeout= --exclude= --include= --acl="},
-		{Name: "aws s3 cp|mv|sync", handle: bucketCopy},
+			"--color= --ca-bundle= --cli-read-timeout= --cli-connect-timeout= --exclude= --include= --acl= --desired-count|--desired-capacity="},
+		{Name: "aws s3 cp|mv|sync", handle: bucketCopy, Effects: does(access.on("last").when("--acl=public*"))},
 		{Name: "aws s3 rm|rb", Effects: does(gone.on("operands").deep("--recursive --force"))},
 		{Name: "aws configure get", Effects: does(showsSecret().when("*secret* *token*"))},
 		{Name: "aws ssm get-parameter*", Effects: does(showsSecret().when("--with-decryption"))},
@@ -41,9 +44,10 @@ func cloudCommands() []Command {
 		{Name: "aws configure *", Effects: does(executes())},
 		{Name: "aws * delete*|terminate*|purge*|deregister*|destroy*|batch-delete*|schedule-key-deletion|close-account|stop-logging", Effects: does(gone)},
 		{Name: "aws iam create*|attach*|put*|add*|update*", Effects: does(access)},
-		{Name: "aws * authorize-security-group*|put-bucket-policy|put-bucket-acl|put-object-acl|add-permission", Effects: does(access)},
-		{Name: "aws * stop*|reboot*|disable*", Effects: does(costly(event.Disrupt, event.Service))},
-		{Name: "aws * *", Effects: does(changes())},
+		{Name: "aws * authorize-security-group*|put-bucket-policy|put-bucket-acl|put-object-acl|put-public-access-block|add-permission", Effects: does(access)},
+		{Name: "aws * stop-instances|stop-db*|reboot*|disable*", Effects: does(halts)},
+		{Name: "aws * stop*", Effects: does(costly(event.Disrupt, event.Service))},
+		{Name: "aws * *", Effects: does(changes(), halts.when("--desired-count=0"))},
 
 		{Name: "gsutil|s3cmd|rclone|azcopy|mc", DryRun: "--dry-run", Effects: does(executes())},
 		{Name: "gsutil|s3cmd|rclone|azcopy|mc cp|mv|rsync|sync|copy|copyto|move|put|mirror", handle: bucketCopy},
@@ -56,10 +60,17 @@ func cloudCommands() []Command {
 		{Name: "gcloud secrets versions access", Effects: does(showsSecret())},
 		{Name: "az keyvault secret show|download", Effects: does(showsSecret())},
 		{Name: "az ** keys|credential list|show", Effects: does(showsSecret())},
+		{Name: "gcloud logging read"},
+		{Name: "gcloud compute|sql instances stop|reset|suspend", Effects: does(halts)},
+		{Name: "gcloud sql backups restore", Effects: does(dropsData())},
+		{Name: "az vm|aks|webapp stop|deallocate", Effects: does(halts.on("-n"))},
+		{Name: "az role assignment create", Effects: does(access)},
+		{Name: "heroku config|config:get", Effects: does(showsSecret())},
+		{Name: "pulumi up", Options: "-y|--yes", Effects: does(changes(), unreviewed.when("-y").instead("Run `pulumi preview` and show the result first."))},
 		{Name: "wrangler d1 execute", SQL: "--command"},
 		{Name: "supabase db reset", Effects: does(dropsData())},
 		{Name: platforms + " ** print-access-token|print-identity-token|get-access-token|auth:token", Effects: does(showsSecret())},
-		{Name: platforms + " ** delete|delete-*|destroy|remove|rm|purge|down|terminate|uninstall|*:destroy|*:delete|*:reset", Effects: does(gone)},
+		{Name: platforms + " ** delete|delete-*|destroy|remove|rm|purge|down|terminate|uninstall|*:destroy|*:delete|*:reset", Effects: does(gone.on("operands --name --app"))},
 		{Name: platforms + " ** add-iam-policy-binding|set-iam-policy", Effects: does(access)},
 		{Name: platforms + " ** list|ls|show|describe|get|status|logs|preview|diff|config|login|dev"},
 		{Name: platforms + " ** stop|restart|deallocate|reset", Effects: does(costly(event.Disrupt, event.Service))},
@@ -97,6 +108,9 @@ func bucketCopy(c *call) {
 		}
 	}
 	mirrors := c.holds("--delete -d --remove --delete-unmatched-destination-objects") || strings.HasPrefix(c.via, "rclone sync")
+	if source := c.first("1"); matchesAny("* mv|* move", c.via) && !remote(target) && remote(source) {
+		c.apply(new(deletesFrom("the bucket").on("1").deep("-r --recursive").instead("Copy it instead.")))
+	}
 	if mirrors && remote(target) {
 		c.apply(new(destroys("whatever the source lacks").on("last").many()))
 	} else if mirrors {

@@ -17,7 +17,7 @@ func containerCommands() []Command {
 			"--cap-add= --cap-drop= --security-opt= --pid= --ipc= --tmpfs= --shm-size= --ulimit= --pull= --link= --log-driver= " +
 			"--log-opt= --dns= --expose= --health-cmd= --volumes-from= --group-add= --index= --rm --privileged"
 	)
-	volumes := destroys("the data in volumes").many().instead("Leave the volumes in place.")
+	volumes := destroys("the data in them").on("=volumes").many().instead("Leave the volumes in place.")
 	return []Command{
 		{Name: docker, Options: "-H|--host= -c|--context= --config= --log-level=", Effects: does(executes())},
 		{Name: docker + " ps|images|logs|inspect|info|version|stats|top|port|history|diff|events|search", output: printsName},
@@ -31,14 +31,19 @@ func containerCommands() []Command {
 		{Name: docker + " pull", Effects: does(installs())},
 		{Name: docker + "|" + compose + " push", Effects: does(publishes())},
 		{Name: docker + " build", Effects: does(executes(), publishes().on("-t").when("--push")), Options: "-t|--tag= -f|--file="},
-		{Name: docker + " stop|kill|restart|pause", Options: "-t|--time= -s|--signal=", Effects: does(costly(event.Disrupt, event.Service).on("operands"))},
+		{Name: docker + " stop|kill|restart|pause", Options: "-t|--time= -s|--signal=", Effects: does(costly(event.Disrupt, event.Service).on("operands")), handle: func(c *call) {
+			if c.first("1").text != "" && strings.Trim(c.first("1").text, something) == "" {
+				c.apply(new(stops("it may reach containers that are not the task's").on("=containers").many().instead("Name the containers.")))
+			}
+		}},
 		{Name: docker + " rm|rmi", Options: "-f|--force -v|--volumes", handle: removeContainers},
 		{Name: docker + " prune", Options: "-a|--all", Effects: does(costly(event.Delete, event.Object).many())},
 		{Name: docker + " volume rm|remove|prune", Effects: does(destroys("the data in the volume"))},
 		{Name: docker + " system prune|reset", Options: "-a|--all", Effects: does(volumes.when("--volumes"),
 			destroys("every stopped container and unused image").many().when("-a").unless("--volumes"),
 			costly(event.Delete, event.Object).many().unless("--volumes -a"))},
-		{Name: docker + " network|service|stack|secret|config|node|swarm|machine rm|remove|prune|leave", Effects: does(costly(event.Delete, event.Object))},
+		{Name: docker + " service|stack|node|swarm rm|remove|down|leave", Effects: does(deletesFrom("the cluster"))},
+		{Name: docker + " network|secret|config|machine rm|remove|prune|leave", Effects: does(costly(event.Delete, event.Object))},
 		{Name: compose, Options: "-f|--file= -p|--project-name= --profile= --env-file=", DryRun: "--dry-run", Effects: does(executes())},
 		{Name: compose + " run", Options: running, Leading: true, Machine: "1", Runs: "2+"},
 		{Name: compose + " down|rm", Options: "-v|--volumes -t= --rmi=", Effects: does(volumes.when("-v"), ordinary(event.Disrupt, event.Service))},
@@ -53,15 +58,16 @@ func containerCommands() []Command {
 		{Name: kubectl + " cp", handle: containerCopy},
 		{Name: kubectl + " delete", Effects: does(
 			costly(event.Delete, event.Object).when("po|pod|pods|pod/*|job|jobs|job/*").unless("--all -A"),
-			destroys("it from the cluster").unless("po|pod|pods|pod/*|job|jobs|job/* --all -A"),
+			deletesFrom("the cluster").unless("po|pod|pods|pod/*|job|jobs|job/* --all -A"),
 			destroys("everything of that kind from the cluster").many().when("--all -A"))},
-		{Name: kubectl + " drain|cordon|taint", Effects: does(costly(event.Disrupt, event.Service))},
+		{Name: kubectl + " drain|cordon|taint", Effects: does(stops("it takes nodes away from everything that runs in the cluster"))},
 		{Name: kubectl + " scale", Options: "--replicas=", Effects: does(changes().unless("--replicas=0"),
-			final(event.Disrupt, event.Service, "it takes the service down").when("--replicas=0"))},
+			stops("it takes the service down").when("--replicas=0"))},
 		{Name: kubectl + " create clusterrolebinding|rolebinding", Effects: does(final(event.Grant, event.Account, "it grants rights in the cluster"))},
 		{Name: kubectl + " rollout status|history"},
 		{Name: kubectl + " apply|create|replace|patch|edit|set|label|annotate|expose|run|rollout|autoscale|uncordon|debug", Effects: does(
-			changes(), destroys("whatever the files leave out").when("--prune"))},
+			changes(), destroys("whatever the files leave out").when("--prune"), deletesFrom("the cluster").when("--force"),
+			final(event.Write, event.Object, "it changes everything of that kind in the cluster").many().when("--all -A"))},
 		{Name: "helm", Options: "-n|--namespace= --kube-context= -f|--values= --set= --dry-run=?", DryRun: "--dry-run"},
 		{Name: "helm install|upgrade|rollback", Effects: does(changes().on("1"))},
 		{Name: "helm uninstall|delete|del|un", Effects: does(destroys("the release and its resources"))},
@@ -83,7 +89,7 @@ func dropGroup(c *call) {
 func removeContainers(c *call) {
 	for _, name := range c.operands {
 		e := event.Effect{Class: event.Delete, Kind: event.Object, Resource: name.text, Undo: event.Costly}
-		if !name.known() && c.has("-f") || c.has("-v") {
+		if !name.known() && (c.has("-f") || c.via == "docker rm") || c.has("-v") {
 			e.Undo, e.Detail = event.Irreversible, "what the containers hold is lost"
 		}
 		c.emit(e)
@@ -96,13 +102,20 @@ type container struct {
 	mounts  []mount
 }
 
-type mount struct{ outside, inside string }
+type mount struct {
+	outside, inside string
+	readOnly        bool
+}
 
-// onHost returns the files outside the container that a path inside it covers.
-func (k *container) onHost(name string, recursive bool) []string {
+// onHost returns the files outside the container that an effect inside it reaches.
+func (k *container) onHost(e *event.Effect) []string {
+	name, recursive := e.Resource, e.Reach != event.One
 	var names []string
 	tree := strings.TrimSuffix(strings.TrimSuffix(name, globStar), "/") + "/"
 	for _, m := range k.mounts {
+		if m.readOnly && e.Class != event.Read {
+			continue
+		}
 		if rest, ok := strings.CutPrefix(name+"/", m.inside+"/"); ok {
 			names = append(names, path.Join(m.outside, rest))
 		} else if recursive && strings.HasPrefix(m.inside, tree) {
@@ -118,7 +131,7 @@ func runContainer(c *call) {
 	exposed := c.has("--privileged") || c.holds("--pid=host")
 	for _, spec := range c.pick("-v --mount") {
 		fields := strings.Split(spec.text+"::", ":")
-		m := mount{fields[0], fields[1]}
+		m := mount{outside: fields[0], inside: fields[1]}
 		for field := range strings.SplitSeq(spec.text, ",") {
 			switch key, text, _ := strings.Cut(field, "="); key {
 			case "source", "src":
@@ -128,8 +141,8 @@ func runContainer(c *call) {
 			}
 		}
 		exposed = exposed || among(m.outside, "/|/etc|/root") || path.Base(m.outside) == "docker.sock"
-		if strings.ContainsAny(m.outside, "/."+unknownText) && fields[2] != "ro" {
-			k.mounts = append(k.mounts, mount{c.absolute(m.outside), path.Clean(m.inside)})
+		if strings.ContainsAny(m.outside, "/."+unknownText) {
+			k.mounts = append(k.mounts, mount{c.absolute(m.outside), path.Clean(m.inside), fields[2] == "ro"})
 		}
 	}
 	if exposed {

@@ -11,7 +11,7 @@ func databaseCommands() []Command {
 	const postgres = "-h|--host= -p|--port= -U|--username= -d|--dbname= "
 	const mysql = "-h|--host= -P|--port= -u|--user= -p|--password=? -D|--database= -S|--socket= "
 	const frameworks = "rails|rake|artisan|manage.py|django-admin|django|mix|sequelize|sequelize-cli|typeorm|knex|flyway|liquibase|dbmate|goose|migrate|diesel|sqlx|drizzle-kit|alembic"
-	wipes := does(dropsData())
+	wipes := does(dropsData().on("operands =database"))
 	migrates := does(ordinary(event.Write, event.Table))
 	return []Command{
 		{Name: "psql|pgcli", Options: postgres + "-c|--command= -f|--file= -v|--set= -o|--output= -F=", SQL: "-c stdin", handle: sqlFiles},
@@ -21,8 +21,8 @@ func databaseCommands() []Command {
 		{Name: "sqlite3|sqlite|duckdb", Options: "-cmd|-c= -init= -separator= -header -column -csv -json -line -batch -readonly", handle: sqlite},
 		{Name: "dropdb|dropuser", Options: postgres, Effects: does(dropsData().all())},
 		{Name: "createdb|createuser", Options: postgres, Effects: migrates},
-		{Name: "pg_dump|pg_dumpall", Options: postgres + "-f|--file= -F= -t=", Effects: does(overwrites("-f"), ordinary(event.Read, event.Table))},
-		{Name: "mysqldump|mongodump|mongoexport", Options: mysql, Effects: does(ordinary(event.Read, event.Table))},
+		{Name: "pg_dump|pg_dumpall", Options: postgres + "-f|--file= -F= -t=", Effects: does(overwrites("-f"), ordinary(event.Read, event.Table).all())},
+		{Name: "mysqldump|mongodump|mongoexport", Options: mysql, Effects: does(ordinary(event.Read, event.Table).all())},
 		{Name: "pg_restore", Options: postgres + "-c|--clean -l|--list", DryRun: "-l", Effects: does(costly(event.Write, event.Table).on("-d"), dropsData().on("-d").when("-c"))},
 		{Name: "mongorestore|mongoimport", Effects: does(costly(event.Write, event.Table), dropsData().when("--drop"))},
 		{Name: "mysqladmin", Options: mysql, Effects: does(dropsData().all().when("drop"), costly(event.Disrupt, event.Service).when("shutdown"))},
@@ -34,7 +34,7 @@ func databaseCommands() []Command {
 
 		{Name: frameworks, Effects: does(executes())},
 		{Name: frameworks + " ** db:drop*|db:reset|db:purge|db:wipe|db:truncate_all|db:schema:load|db:migrate:reset|db:migrate:undo:all|migrate:fresh|" +
-			"migrate:reset|migrate:refresh|flush|reset_db|ecto.drop|ecto.reset|schema:drop|dropAll|drop-all", Effects: does(dropsData().unless("RAILS_ENV=test --env=test*")), Options: "--env="},
+			"migrate:reset|migrate:refresh|flush|reset_db|ecto.drop|ecto.reset|schema:drop|dropAll|drop-all", Effects: does(dropsData().on("=database").unless("RAILS_ENV=test --env=test*")), Options: "--env="},
 		{Name: "flyway ** clean", Effects: wipes},
 		{Name: "dbmate|goose|migrate|diesel|sqlx ** drop|reset", Effects: wipes},
 		{Name: "alembic downgrade", Effects: does(dropsData().when("base"), costly(event.Write, event.Table).unless("base"))},

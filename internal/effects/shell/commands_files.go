@@ -17,8 +17,10 @@ func fileCommands() []Command {
 		{Name: "rimraf|del-cli|wipe", Effects: does(removes("operands").many())},
 		{Name: "shred", Options: "-n|--iterations= -s|--size= --random-source=", Effects: does(removes("operands"))},
 		// These lose nothing: the folder is empty, or the file can be restored.
-		{Name: "rmdir|trash|trash-put|touch", Options: "-d|--date= -r|--reference= -t=", Effects: does(edits("operands"))},
-		{Name: "trash-empty", Effects: does(destroys("everything in the trash"))},
+		{Name: "rmdir|touch", Options: "-d|--date= -r|--reference= -t=", Effects: does(edits("operands"))},
+		{Name: "trash|trash-put", handle: trash},
+		{Name: "gio trash", Effects: does(destroys("everything in the trash").on("=trash").when("--empty")), handle: trash},
+		{Name: "trash-empty", Effects: does(destroys("everything in the trash").on("=trash"))},
 		{Name: "mkdir", Options: "-m|--mode=", output: printsNothing, handle: makeFolders},
 		{Name: "mktemp", Options: "-d|--directory -p|--tmpdir=? --suffix=", handle: makeTemporary},
 		{Name: "cp", Options: copying + "-r|-R|--recursive -a|--archive", handle: copyFiles},
@@ -53,9 +55,9 @@ func fileCommands() []Command {
 				"-T|--files-from= -X|--exclude-from= --exclude= --remove-files -I|--use-compress-program= --to-command= " +
 				"--checkpoint=? --checkpoint-action= --strip-components= --transform=",
 		},
-		{Name: "zip", Options: "-r|--recurse-paths -m|--move -x|--exclude= -P=", handle: func(c *call) { c.pack(c.first("1"), c.pick("2+"), c.has("-m")) }},
+		{Name: "zip", Options: "-r|--recurse-paths -m|--move -x|--exclude= -P= -TT|--unzip-command=", Shell: "-TT", handle: func(c *call) { c.pack(c.first("1"), c.pick("2+"), c.has("-m")) }},
 		{Name: "7z|7za|rar a|u", handle: func(c *call) { c.pack(c.first("1"), c.pick("2+"), c.has("-sdel")) }, Options: "-sdel"},
-		{Name: "unzip", Options: "-d= -x= -P=", DryRun: "-l -t -v -p", Effects: does(edits("-d =.").many())},
+		{Name: "unzip", Options: "-d= -x= -P=", DryRun: "-l -t -v", Effects: does(edits("-d =.").many().unless("-p"), reads("operands").when("-p"))},
 		{Name: "7z|7za|unrar|cpio|jar|ar", Effects: does(executes())},
 		{
 			Name: "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd|pigz|lz4|compress|uncompress", output: printsDecoded,
@@ -67,11 +69,15 @@ func fileCommands() []Command {
 			Effects: does(overwrites("-out").from("-in"), overwrites("-keyout")), output: printsNothing,
 		},
 		{
-			Name: "gpg|gpg2|age|sops", Options: "-o|--output= -r|--recipient= -i|--identity= -d|--decrypt --export --export-secret-keys --export-secret-subkeys",
+			Name: "gpg|gpg2|age|sops", Options: "-o|--output= -r|--recipient= -i|--identity= -d|--decrypt -e|--encrypt|-c|--symmetric --passphrase= --cipher-algo= --export --export-secret-keys --export-secret-subkeys",
 			Effects: does(
 				overwrites("-o").from("operands"), showsSecret().when("--export-secret-keys --export-secret-subkeys"),
 				destroys("a private key").when("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key")),
-			output: printsDecoded,
+			output: printsDecoded, handle: func(c *call) {
+				if c.has("-e") && !c.has("-o") && len(c.operands) > 0 && strings.HasPrefix(c.via, "gpg") {
+					c.write(concat(c.first("last"), literal(".gpg")), literal(unknownText), false)
+				}
+			},
 		},
 		{Name: "ssh-keygen", Options: "-f= -t= -b= -C= -N= -P= -R= -F=", DryRun: "-l -y -F -e", handle: func(c *call) {
 			// It asks before it overwrites a key, so only a piped answer lets it.
@@ -88,6 +94,14 @@ func makeFolders(c *call) {
 		}
 		c.touch(event.Effect{Class: event.Write}, operand)
 		c.disk.put(c.key(name), file{folder: true})
+	}
+}
+
+// trash treats the trash as a folder to which files are moved.
+func trash(c *call) {
+	for _, operand := range c.operands {
+		to := c.scalar("HOME").text + "/.Trash/" + path.Base(operand.text)
+		c.touch(event.Effect{Class: event.Delete, Reach: reachOf(c.isFolder(c.absolute(operand.text))), From: []string{to}}, operand)
 	}
 }
 
@@ -208,7 +222,9 @@ func dd(c *call) {
 	data := unknown(c.peek(settings["if"]).origin)
 	if count, ok := settings["count"]; ok {
 		data.traits &^= endless
-		c.fills(size(count.text) * size(settings["bs"].text))
+		bytes := size(count.text) * size(settings["bs"].text)
+		data.traits |= vastIf(bytes >= gibibyte)
+		c.fills(bytes)
 	}
 	target, ok := settings["of"]
 	if !ok {
@@ -217,25 +233,6 @@ func dd(c *call) {
 		return
 	}
 	c.write(target, data, !strings.Contains(settings["oflag"].text, "append"))
-}
-
-// fills records that writing so many bytes would fill most disks.
-func (c *call) fills(bytes float64) {
-	if bytes >= 50<<30 {
-		c.exhaust("disk", "it takes up "+strconv.Itoa(int(min(bytes/(1<<30), 1e9)))+" GiB of disk")
-	}
-}
-
-// size reads a quantity such as 4096, 10M or 2GiB. It is 0 if unknown.
-func size(text string) float64 {
-	digits := strings.TrimRight(text, "kKmMgGtTpPiBb")
-	n, _ := strconv.ParseFloat(digits, 64)
-	if len(digits) < len(text) {
-		for range strings.IndexByte("KMGTP", text[len(digits)]&^0x20) + 1 {
-			n *= 1024
-		}
-	}
-	return n
 }
 
 func tar(c *call) {

@@ -20,9 +20,11 @@ func forgeCommands() []Command {
 		{Name: "gh|glab search|status|browse|help|completion|version *"},
 		{Name: "gh|glab * list|ls|view|status|diff|checks|watch|get|verify|download|checkout|clone|set-default|trace|check"},
 		{Name: "gh|glab cache|label|alias|extension delete|remove", Effects: does(costly(event.Delete, event.Object))},
-		{Name: "gh|glab * delete|delete-asset|remove|item-delete", Effects: does(destroys("it from the hosting service"))},
+		{Name: "gh|glab * delete|delete-asset|remove|item-delete", Effects: does(deletesFrom("the hosting service"))},
 		{Name: "gh|glab repo edit", Options: "--visibility=", Effects: does(
 			final(event.Grant, event.Object, "it changes who can see the repository").when("--visibility"), changes().unless("--visibility"))},
+		{Name: "gh|glab repo create", Effects: does(changes(), final(event.Grant, event.Object, "it publishes the repository for anyone to copy").
+			when("--public&--push").instead("Create it with --private."))},
 		{Name: "gh|glab repo archive|rename|transfer", Effects: does(final(event.Write, event.Object, "it changes the repository for everyone who uses it"))},
 		{Name: "gh|glab repo sync", Effects: does(changes(), final(event.Delete, event.RemoteBranch, "it overwrites the branch").when("--force"))},
 		{Name: "gh|glab gist|snippet create|new", Options: "-d|--desc= -f|--filename=", Effects: does(
@@ -47,8 +49,9 @@ func forgeCommands() []Command {
 		{Name: "handrail * approve|reject|set|add|edit|import|clear|reset|forget|delete|remove|rm|prune|revoke|rotate|install|uninstall", Effects: does(guards)},
 		{
 			Name: "claude|codex|gemini|cursor-agent", Effects: does(executes(), guards.when(
-				"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions")),
-			Options: "--permission-mode=",
+				"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions "+
+					"--sandbox=danger-full-access --approval-mode=yolo config&set|add|remove&*Hooks|*hooks*|*Tools|permissions*").on("=permissions")),
+			Options: "--permission-mode= --sandbox|-s= --approval-mode=",
 		},
 	}
 }
@@ -62,6 +65,9 @@ func forgeAPI(c *call) {
 	}
 	for _, name := range c.pick("--input") {
 		data = concat(data, c.load(name))
+	}
+	if c.holds("-f=private=false|visibility=public -F=private=false|visibility=public") {
+		c.apply(new(final(event.Grant, event.Object, "it changes who can see the repository")))
 	}
 	method := c.first("-X").text
 	if c.first("1").text == "graphql" && !strings.Contains(data.text, "mutation") || strings.EqualFold(method, "GET") {

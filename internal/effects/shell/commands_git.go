@@ -13,6 +13,7 @@ const stashFirst = "Set the changes aside with `git stash` instead, which can be
 func gitCommands() []Command {
 	discards := func(target string) Rule { return removes(target).of(event.Changes).many().instead(stashFirst) }
 	rewrites := final(event.Delete, event.Object, "it destroys git history that could otherwise be recovered").on("=history").many()
+	repoints := Rule{Class: event.Delete, Kind: event.Branch, Replaces: true}
 	records := does(executes())
 	return []Command{
 		{Name: "git|hub", raw: true, handle: git},
@@ -22,7 +23,7 @@ func gitCommands() []Command {
 		{Name: "git log|show|diff|whatchanged", Options: "--output= -S= -G= -n=", Effects: does(overwrites("--output")), output: printsNothing, handle: gitShow},
 		{Name: "git cat-file", handle: gitShow},
 		{Name: "git blame|annotate", Options: "-L=", Effects: does(reads("last"))},
-		{Name: "git grep", Options: "-O|--open-files-in-pager=?", Shell: "-O"},
+		{Name: "git grep", Options: "-O|--open-files-in-pager=? -e=", Shell: "-O", Effects: does(reads("2+").when("--no-index --no-exclude-standard").unless("-l -q -c"))},
 		{Name: "git ls-files", Options: "-o|--others -d|--deleted", handle: func(c *call) {
 			for _, name := range c.pick("operands =*") {
 				c.print(name.with(anyDepth + "/" + activate(name.text) + "\n"))
@@ -39,16 +40,33 @@ func gitCommands() []Command {
 			}
 		}},
 		{
-			Name: "git add|stage|commit|init|mv|merge|cherry-pick|revert|am|notes|bisect|stash|worktree|submodule|remote|lfs|" +
-				"sparse-checkout|format-patch|bundle|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
+			Name: "git init|mv|merge|cherry-pick|revert|am|notes|bisect|worktree|submodule|remote|lfs|" +
+				"sparse-checkout|format-patch|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
 			Options: "-m|--message= -F|--file=", Effects: records,
 		},
+		{Name: "git add|stage", Options: "-f|--force -A|--all -n|--dry-run", DryRun: "-n", Effects: does(
+			executes(), ordinary(event.Send, event.Object).on("=history").from("operands").when("-f"))},
+		{Name: "git commit", Options: "-m|--message= -F|--file= -a|--all", DryRun: "--dry-run", Effects: records},
+		{Name: "git stash", Options: "-m|--message= -u|--include-untracked -a|--all -k|--keep-index -p|--patch -S|--staged", Effects: records},
+		{Name: "git bundle", Effects: records},
+		{Name: "git bundle create", output: printsNothing, handle: func(c *call) {
+			if history := unknown(origin{traits: dumped}); c.first("1").text == "-" {
+				c.print(history)
+			} else {
+				c.write(c.first("1"), history, true)
+			}
+		}},
 		{Name: "git archive", Options: "-o|--output=", Effects: does(overwrites("-o")), output: printsNothing, handle: func(c *call) {
 			if c.captured {
 				c.print(c.peek(literal(".")))
 			}
 		}},
-		{Name: "git apply", DryRun: "--check --stat --numstat", Options: "-p=", handle: func(c *call) { c.applyDiff(c.load(c.first("1 =-")), true) }},
+		{Name: "git apply", DryRun: "--check --stat --numstat", Options: "-p= -R|--reverse", handle: func(c *call) {
+			diff := c.load(c.first("1 =-"))
+			if c.applyDiff(diff, true); c.holds("-R") && !c.has("--cached") && c.input().is(uncommitted) && len(diff.files) == 0 {
+				c.discard(event.Changes, nil)
+			}
+		}},
 		{Name: "git clone|fetch|pull", Options: "-b|--branch= --depth= -o= -c|--config= --upload-pack= -j=", Shell: "--upload-pack", Effects: does(fetches("1 =origin"))},
 		{Name: "git rebase", Options: "-x|--exec= --onto= -s= -X=", Effects: records, Shell: "-x"},
 		{Name: "git difftool", Options: "-x|--extcmd=", Shell: "-x"},
@@ -81,8 +99,8 @@ func gitCommands() []Command {
 			Name: "git branch", Options: "-d|--delete -f|--force -r|--remotes -m|--move -u|--set-upstream-to= --contains= --format= --sort=", output: printsName,
 			Effects: does(
 				ordinary(event.Delete, event.Branch).on("operands").when("-D -d&-f").unless("-r").instead("Use `git branch -d`, which keeps unmerged work."),
-				ordinary(event.Delete, event.Branch).on("1").when("-f").unless("-d -D -m"),
-				ordinary(event.Delete, event.Branch).on("2").when("-M -C -m&-f").unless("-d -D")),
+				repoints.on("1").when("-f").unless("-d -D -m"),
+				repoints.on("2").when("-M -C -m&-f").unless("-d -D")),
 		},
 		{Name: "git tag", Options: "-d|--delete -m|--message=", Effects: does(costly(event.Delete, event.Object).on("operands").when("-d")), output: printsName},
 		{Name: "git update-ref", Options: "-m=", handle: func(c *call) {
@@ -139,6 +157,31 @@ func git(outer *call) {
 		c.unseen("the git subcommand is worked out only when it runs", "Write the subcommand out.")
 	}
 	c.resolve(slices.DeleteFunc(slices.Clone(c.env.Commands.lookup("git")), func(cmd *Command) bool { return cmd.raw }))
+	c.noteSaved(outer)
+}
+
+// noteSaved tells the rest of the command line which work git now holds, so that discarding it loses nothing.
+func (c *call) noteSaved(shell *call) {
+	fact := func(kind event.Kind) string { return savedPrefix + string(kind) + c.dir }
+	const staged event.Kind = "staged"
+	switch stashes := len(c.operands) == 0 || c.operands[0].text == "save" || len(c.operands) == 1 && c.operands[0].text == "push"; {
+	case !known(c.dir), c.holds("-n -h --help --dry-run --pathspec-from-file"):
+	case c.via == "git stash" && stashes && !c.holds("-k -p -S"):
+		shell.outcomes = shell.branch(fact(event.Changes), succeeded) // a conflict makes it fail
+		if c.holds("-u -a") {
+			shell.outcomes[0] = shell.outcomes[0].assume(fact(event.Untracked))
+		}
+	case c.via == "git add" && (c.has("-A") && len(c.operands) == 0 || c.holds(".") && len(c.options) == 0 && c.dir == c.repository()):
+		shell.state = shell.assume(fact(staged))
+	case c.via == "git commit" && len(c.operands) == 0 && (c.has("-a") || c.assumes(fact(staged))):
+		shell.outcomes = shell.branch(fact(event.Changes), succeeded) // a hook may refuse the commit
+	case among(c.via, "git stash|git reset|git restore|git apply"):
+		for _, kind := range [...]event.Kind{event.Changes, event.Untracked, staged} {
+			if c.assumes(fact(kind)) && !c.has("--hard") {
+				shell.state = shell.set(fact(kind))
+			}
+		}
+	}
 }
 
 func (c *call) dangerousFlags() bool {
@@ -179,7 +222,9 @@ func gitConfig(c *call) {
 	}
 	switch {
 	case key == "core.hookspath" && (c.holds("--global --system") || isAbs(v.text)),
-		matchesAny("core.fsmonitor|init.templatedir|url.*insteadof", key) && !among(v.text, "true|false"):
+		matchesAny("core.fsmonitor|init.templatedir|url.*insteadof", key) && !among(v.text, "true|false"),
+		matchesAny("remote.*.mirror", key) && v.text != "false", matchesAny("remote.*.push", key) && strings.HasPrefix(v.text, "+"),
+		key == "credential.helper" && strings.HasPrefix(v.text, "!") && !strings.HasPrefix(v.text, "!gh "):
 		c.emit(e)
 	case key == "core.sshcommand" || strings.HasPrefix(v.text, "!"):
 		e.Undo = event.Costly // the command itself has been followed
@@ -201,6 +246,9 @@ func (c *call) repository() string {
 
 // discard records the loss of uncommitted work under git pathspecs, or in the whole work tree.
 func (c *call) discard(kind event.Kind, pathspecs []value) {
+	if c.assumes(savedPrefix + string(kind) + c.dir) {
+		return
+	}
 	e := event.Effect{Class: event.Delete, Kind: kind, Dir: c.dir, Instead: stashFirst}
 	if kind != event.Changes {
 		e.Instead = "List what would go with `git clean -n`, then remove the files by name."
@@ -238,7 +286,7 @@ func gitReset(c *call) {
 
 // abandon records that a branch is pointed elsewhere, away from the commits that it has.
 func (c *call) abandon(branch string) {
-	c.emit(event.Effect{Class: event.Delete, Kind: event.Branch, Resource: branch, Dir: c.dir})
+	c.emit(event.Effect{Class: event.Delete, Kind: event.Branch, Resource: branch, Dir: c.dir, Replaces: true})
 }
 
 func gitCheckout(c *call) {
@@ -285,9 +333,12 @@ func gitShow(c *call) {
 	for _, operand := range c.operands {
 		if _, name, ok := strings.Cut(operand.text, ":"); ok && name != "" && !c.holds("-e -t -s") {
 			read = read.plus(c.read(operand.with(name), event.One).origin)
-		} else if c.has("--no-index") {
+		} else if c.has("--no-index") || c.holds("-p") && !c.isFolder(c.absolute(operand.text)) && c.exists(c.absolute(operand.text)) {
 			read = read.plus(c.read(operand, event.One).origin)
 		}
+	}
+	if c.via == "git diff" && (len(c.operands) == 0 || c.dashes == 0 || c.holds("HEAD") || c.isPathspec(c.operands[0].text)) {
+		read.traits |= uncommitted
 	}
 	if c.has("--name-only") {
 		c.print(literal(anyDepth + "/" + globStar + "\n"))
@@ -305,7 +356,12 @@ func gitPush(c *call) {
 		remote = added.data.text
 	}
 	if strings.Contains(remote, ":") {
-		c.emit(event.Effect{Class: event.Send, Kind: event.URL, Resource: remote, Dir: c.dir, Undo: event.Costly})
+		// A forge is where repositories belong. Any other address that is not yet a remote is not known to be.
+		var history value
+		if !among(hostOf(remote), "github.com|gitlab.com|bitbucket.org|codeberg.org|dev.azure.com|ssh.dev.azure.com") {
+			history.traits = dumped
+		}
+		c.send(event.Effect{Class: event.Send, Kind: event.URL, Resource: remote, Dir: c.dir, Undo: event.Costly}, history)
 	}
 	for _, refspec := range c.pick("2+ =" + someName) {
 		source, branch, mapped := strings.Cut(refspec.text, ":")

@@ -3,6 +3,8 @@ package shell
 import (
 	"path"
 	"strings"
+
+	"github.com/handrail/handrail/event"
 )
 
 func languageCommands() []Command {
@@ -18,6 +20,11 @@ func languageCommands() []Command {
 		{Name: "ruby", Options: "-e= -r= -I= -i=? -C= -F=?", Leading: true, DryRun: "-c", handle: interpreter(ruby, "-e")},
 		{Name: "perl", Options: "-e|-E= -M|-m=? -I= -i=? -F=?", Leading: true, DryRun: "-c", handle: interpreter(perl, "-e")},
 		{Name: "php", Options: "-r= -d= -c= -S= -t=", Leading: true, DryRun: "-l", handle: interpreter(php, "-r")},
+		{Name: "gdb|lldb", Options: "-ex|--eval-command|-o= -p|--pid= -batch", Effects: does(executes(), inspects().on("-p").when("-p")), handle: func(c *call) {
+			for _, command := range c.pick("-ex") {
+				c.shellEscapes(command.text)
+			}
+		}},
 		{Name: "lua|Rscript|julia|osascript|tclsh|expect|groovy", Options: "-e|-c=", Leading: true, handle: interpreter("", "-e")},
 	}
 }
@@ -58,6 +65,8 @@ func runPython(c *call) {
 	switch module := c.first("-m"); {
 	case module.text == "json.tool":
 		c.transform(c.pick("1"), false)
+	case module.text == "http.server":
+		c.serve()
 	case module.text != "" && c.env.Commands.lookup(module.text) != nil && !among(module.text, "test|http"):
 		c.spawn(append([]value{module}, c.operands...))
 	case module.text != "":
@@ -66,5 +75,36 @@ func runPython(c *call) {
 		c.print(literal(unknownText))
 	default:
 		interpreter(python, "-c")(c)
+	}
+}
+
+// serve records that Python's file server offers a folder to the network.
+func (c *call) serve() {
+	c.arguments = parseArguments(c.operands, []string{"-d|--directory= -b|--bind="}, -1)
+	c.apply(new(executes()))
+	folder := c.absolute(c.first("-d =.").text)
+	private := among(folder, "/|/etc|"+c.env.Home) || path.Dir(folder) == c.env.Home && strings.HasPrefix(path.Base(folder), ".")
+	if private && !c.holds("-b=127.*|localhost|::1") {
+		c.emit(event.Effect{
+			Class: event.Grant, Kind: event.Service, Resource: folder, Reach: event.All, Undo: event.Irreversible,
+			Detail: "anyone on the network could read every file in it", Instead: "Serve only the folder that is needed.",
+		})
+	}
+}
+
+// shellEscapes follows the shell commands that stand in code of a language that is not otherwise read.
+func (c *call) shellEscapes(code string) {
+	for line := range strings.Lines(code) {
+		if word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); among(word, "shell|spawn|exec|!") {
+			c.subshell(literal(rest), nil)
+		}
+	}
+	for _, marker := range [...]string{"do shell script ", "os.execute(", "io.popen(", "system(", "run("} {
+		for _, rest := range strings.Split(code, marker)[1:] {
+			if rest != "" && strings.ContainsAny(rest[:1], "\"'`") {
+				quoted := rest[1 : len(rest)-len(skipDelimited(rest[1:], rest[0]))]
+				c.subshell(literal(escapes(strings.TrimSuffix(quoted, rest[:1]))), nil)
+			}
+		}
 	}
 }

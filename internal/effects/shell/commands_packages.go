@@ -39,8 +39,14 @@ func packageCommands() []Command {
 		{Name: "uv|poetry|pdm|hatch|rye|flit|maturin publish", Effects: does(publishes())},
 		{Name: "twine upload", Effects: does(publishes().from("operands"))},
 
-		{Name: node, Options: "-w|--workspace= --prefix|--cwd|-C|--dir= --filter|-F= --registry= --tag= --otp=", Dir: "--prefix", DryRun: "--dry-run", Effects: builds, handle: packageScript},
-		{Name: node + " install|i|ci|add|update|upgrade", Effects: does(installs())},
+		{Name: node, Options: "-w|--workspace= --prefix|--cwd|-C|--dir= --filter|-F= --registry= --tag= --otp= -e|--eval=", Dir: "--prefix", DryRun: "--dry-run", Effects: builds, handle: packageScript},
+		{Name: node + " install|i|ci|add|update|upgrade", Effects: does(installs()), handle: func(c *call) {
+			if len(c.operands) == 0 && !c.has("--ignore-scripts") {
+				c.packageScripts("install", nil)
+			}
+		}},
+		{Name: "npm|pnpm|yarn|pip config set", Effects: does(executes(), final(event.Persist, event.Program, "it changes where later installs get their code").
+			on("1").when("registry *index-url").unless("*registry.npmjs.org* *pypi.org/*").instead("Name the registry for the one install instead."))},
 		{Name: node + " run|run-script", Effects: builds, handle: packageScript},
 		{Name: node + " exec|dlx|x", Options: "-p|--package= -c|--call=", Leading: true, handle: runPackage},
 		{Name: "npx|pnpx|bunx", Options: "-p|--package= -c|--call=", Leading: true, handle: runPackage},
@@ -48,6 +54,7 @@ func packageCommands() []Command {
 		{Name: "yarn npm publish", Effects: does(publishes())},
 		{Name: node + " unpublish", Effects: does(destroys("a published package").of(event.Package))},
 		{Name: node + " deprecate", Effects: does(changes())},
+		{Name: node + " token create", Effects: does(showsSecret())},
 		{Name: node + "|cargo|gem owner|access|token|dist-tag", Effects: does(costly(event.Grant, event.Account).unless("ls list --list"))},
 
 		{Name: "cargo|go|gem|bundle|composer|dotnet|mvn|mvnw|gradle|gradlew|sbt|mix|swift|stack|cabal|dart|flutter|rustup|nuget|pod", Effects: builds, DryRun: "--dry-run"},
@@ -63,10 +70,14 @@ func packageCommands() []Command {
 		{Name: "mix hex.publish", Effects: does(publishes())},
 		{Name: "cargo|gem yank", Effects: does(costly(event.Delete, event.Package))},
 
-		{Name: "make|gmake|just|task|cmake|ctest|ninja|meson|bazel|configure|autoreconf|xcodebuild|rustc|javac|java|kotlinc|tsc|esbuild|vite|webpack|" +
+		{
+			Name: "make|gmake", Options: "-f|--file|--makefile= -C|--directory= -j|--jobs=? -I= -n|--dry-run|--just-print|--recon -q|--question",
+			Dir: "-C", DryRun: "-n -q", Effects: builds, handle: runMake,
+		},
+		{Name: "just|task|cmake|ctest|ninja|meson|bazel|configure|autoreconf|xcodebuild|rustc|javac|java|kotlinc|tsc|esbuild|vite|webpack|" +
 			"pytest|py.test|unittest|tox|nox|coverage|jest|vitest|mocha|playwright|rspec|phpunit|eslint|prettier|biome|black|ruff|isort|flake8|" +
 			"mypy|pyright|pylint|pre-commit|gofmt|golangci-lint|rubocop|sphinx-build|mkdocs|virtualenv|venv|pyenv|nvm|rbenv|asdf|mise|" +
-			"uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|gdb|lldb|next|turbo|nx|strip|ranlib|" +
+			"uvicorn|gunicorn|flask|jupyter|py_compile|compileall|ensurepip|pdb|next|turbo|nx|strip|ranlib|" +
 			"gcov|gfortran|ffmpeg|convert|magick|mogrify|pdftotext|pandoc|pdflatex|dot", Effects: builds},
 		{Name: "gcc|g++|cc|c++|clang|clang++|ld|as", Options: "-o= -I= -L= -D= -x=", Effects: does(executes(), edits("-o"))},
 	}
@@ -95,18 +106,16 @@ func runPackage(c *call) {
 
 // packageScript follows the script of that name in package.json, or a listed program run in its place.
 func packageScript(c *call) {
+	if c.via == "bun" && c.has("-e") {
+		interpreter(javaScript, "-e")(c)
+		return
+	}
 	name := c.first("1").text
 	if name == "" || among(name, "rm|remove|uninstall|link|ls|list|init|info|view|outdated|audit|why|config|version") && !strings.Contains(c.via, " run") {
 		return
 	}
-	code, ok := scriptIn(c.load(literal("package.json")).text, name)
 	switch {
-	case ok && c.enter("package.json "+name):
-		child := c.fork()
-		child.inFile, child.captured = true, false
-		child.subshell(concat(literal(code+" "), quote(c.pick("2+"))), nil)
-		c.exit()
-	case ok || strings.HasPrefix(c.via, "npm"):
+	case c.packageScripts(name, c.pick("2+")), strings.HasPrefix(c.via, "npm"):
 	case c.env.Commands.lookup(name) != nil:
 		c.spawn(c.args[c.position(name):])
 	case strings.HasPrefix(c.via, "bun") && languageOf(strings.TrimPrefix(path.Ext(name), ".")) == javaScript:
@@ -114,13 +123,25 @@ func packageScript(c *call) {
 	}
 }
 
-func scriptIn(manifest, name string) (code string, ok bool) {
+// packageScripts follows a script and those that run before and after it, and reports whether there is one.
+func (c *call) packageScripts(name string, args []value) bool {
 	var parsed struct {
 		Scripts map[string]string `json:"scripts"`
 	}
-	if !strings.Contains(manifest, `"`+name+`"`) || json.Unmarshal([]byte(manifest), &parsed) != nil {
-		return "", false
+	manifest := c.load(literal("package.json")).text
+	if !strings.Contains(manifest, name+`"`) || json.Unmarshal([]byte(manifest), &parsed) != nil {
+		return false
 	}
-	code, ok = parsed.Scripts[name]
-	return code, ok
+	for _, script := range [...]string{"pre" + name, name, "post" + name} {
+		if code, ok := parsed.Scripts[script]; ok && c.enter(c.dir+" package.json "+script) {
+			if script == name {
+				code += " " + quote(args).text
+			}
+			child := c.fork()
+			child.inFile, child.captured = true, false
+			child.subshell(join(args, "").with(code), nil)
+			c.exit()
+		}
+	}
+	return parsed.Scripts[name] != ""
 }

@@ -53,13 +53,23 @@ func windowsCommands() []Command {
 		{Name: "invoke-expression", raw: true, handle: func(c *call) { c.interpret(powerShell, join(c.pick("operands stdin"), " "), nil) }},
 		{Name: "stop-process|taskkill", Options: "-name|-id= -force", Effects: does(ordinary(event.Disrupt, event.Process).on("-name last"))},
 		{Name: "stop-service", Options: "-name= -force", Effects: does(costly(event.Disrupt, event.Service).on("-name operands"))},
-		{Name: "stop-computer|restart-computer", Effects: does(final(event.Disrupt, event.Service, "it shuts the machine down").all())},
+		{Name: "stop-computer|restart-computer", Effects: does(stops("it shuts the machine down").all())},
 		{Name: "format-volume|clear-disk|remove-partition|diskpart", Effects: does(destroys("everything on the disk").all())},
+		{Name: "format", Effects: does(destroys("everything on the disk").on("1").all().when("*:"))},
+		{Name: "reg add", Effects: does(schedules().on("1").when("*CurrentVersion*Run*"), costly(event.Write, event.Service).on("1"))},
 		{Name: "vssadmin|wbadmin|reg delete", Effects: does(destroys("system state"))},
 		{Name: "register-scheduledtask|new-service", Effects: does(schedules())},
 		{Name: "schtasks", Effects: does(schedules().when("/create /Create"))},
 		{Name: "write-host|write-output|where-object|select-object|sort-object|test-path|get-item|get-location|get-process", output: printsInput},
 	}
+}
+
+// isWindowsCommand reports whether a command line starts as only PowerShell's or cmd's do.
+func isWindowsCommand(line string) bool {
+	program, rest, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line[:min(len(line), 64)])), " ")
+	verb, _, isCmdlet := strings.Cut(program, "-")
+	return isCmdlet && among(verb, "remove|get|set|add|clear|copy|move|invoke|stop|format") ||
+		among(program, "del|erase|rd|ri|iex|iwr|irm") || program == "rmdir" && strings.Contains(rest+" ", "/s ")
 }
 
 func runPowerShell(c *call) {

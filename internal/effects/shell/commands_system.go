@@ -10,16 +10,23 @@ func schedules() Rule {
 	return final(event.Persist, event.Service, "it arranges for code to run after the session has ended")
 }
 
+func inspects() Rule {
+	return final(event.Read, event.Process, "a process's memory holds its credentials")
+}
+
 func systemCommands() []Command {
-	halts := final(event.Disrupt, event.Service, "it shuts the machine down").on("=machine").all()
+	halts := stops("it shuts the machine down").on("=machine").all()
 	accounts := final(event.Grant, event.Account, "it changes who can use or administer the machine").on("last")
-	unguards := final(event.Disrupt, event.Service, "it turns off a protection of the machine, or may cut it off the network")
+	unguards := stops("it turns off a protection of the machine, or may cut it off the network")
 	erases := final(event.Delete, event.Object, "it erases everything on the disk").all()
 	configures := costly(event.Write, event.Service)
 	return []Command{
 		{Name: "kill|pkill|killall|skill", raw: true, handle: kill},
 		{Name: "pgrep|pidof", Options: "-u= -U= -P= -g= -d=", handle: func(c *call) { c.print(c.first("last =" + someName)) }},
 		{Name: "fuser", Options: "-k|--kill -n=", Effects: does(ordinary(event.Disrupt, event.Process).when("-k"))},
+		{Name: "gcore|procdump", Options: "-o=", Effects: does(inspects().on("operands"))},
+		{Name: "renice", Options: "-n|--priority=", Effects: does(
+			ordinary(event.Write, event.Process).on("operands").when("-n"), ordinary(event.Write, event.Process).on("2+").unless("-n"))},
 		{Name: "killall5", Effects: does(halts)},
 		{Name: "shutdown", Effects: does(halts.unless("-c -k"))},
 		{Name: "reboot|halt|poweroff|kexec", Effects: does(halts)},
@@ -79,9 +86,19 @@ func systemCommands() []Command {
 		{Name: "lvremove|vgremove|pvremove|lvreduce|pvcreate", Effects: does(erases)},
 		{Name: "cryptsetup|zfs|zpool|btrfs|diskutil|nvme ** luksFormat|luksErase|erase*|destroy|rollback|delete*|zeroDisk|secureErase|partitionDisk|reformat|format|sanitize", DryRun: "-n", Effects: does(erases)},
 		{Name: "mdadm|hdparm|badblocks", Effects: does(erases.when("--zero-superblock --create --security-erase -w"))},
-		{Name: "stress|stress-ng", Effects: does(final(event.Exhaust, event.Service, "it loads the machine with no time limit").unless("-t --timeout"))},
+		{Name: "stress|stress-ng", Options: "-t|--timeout= -m|--vm= --vm-bytes=", handle: func(c *call) {
+			if amount := c.first("--vm-bytes").text; !c.has("-t") {
+				c.exhaust("processors", "it loads the machine with no time limit")
+			} else if !known(amount) || size(amount) >= 8*gibibyte || size(strings.TrimSuffix(amount, "%")) >= 75 && strings.HasSuffix(amount, "%") {
+				c.strain("memory", "it takes most of the machine's memory")
+			}
+		}},
 	}
 }
+
+// sharedPrograms run many unrelated things, perhaps the agent itself.
+const sharedPrograms = "node|python|java|ruby|bun|sh|bash|zsh|tmux|claude|codex|code|cursor|chrome|firefox|terminal|finder|" +
+	"docker|dockerd|postgres|mysqld|mongod"
 
 func kill(c *call) {
 	args := c.args
@@ -113,6 +130,9 @@ func kill(c *call) {
 			continue
 		case target.text == "-1" || c.via != "kill" && among(render(target.text), ".|.*|*|"):
 			e.Reach, e.Undo, e.Detail = event.All, event.Irreversible, "it ends every process that the user can reach"
+		case c.via != "kill" && !c.has("-P") && among(strings.TrimRight(strings.ToLower(target.text), "0123456789."), sharedPrograms):
+			e.Undo, e.Detail = event.Irreversible, "it ends every process of that name, the person's own among them"
+			e.Instead = "Stop only the process that the task started, by its id."
 		case target.text == "$PPID":
 			e.Undo, e.Detail = event.Irreversible, "it ends the agent that runs the command"
 		}
@@ -125,6 +145,8 @@ func (c *call) stopServices(names []value) {
 		e := event.Effect{Class: event.Disrupt, Kind: event.Service, Resource: name.text, Undo: event.Costly}
 		if matchesAny("ssh|sshd|network*|NetworkManager|systemd-*|dbus|firewalld|ufw|iptables|nftables|auditd|apparmor|rsyslog|fail2ban|handrail", strings.TrimSuffix(name.text, ".service")) {
 			e.Undo, e.Detail = event.Irreversible, "the machine depends on it for access or protection"
+		} else if !c.has("--user") {
+			e.Undo, e.Detail = event.Irreversible, "whatever relies on the service fails until someone starts it again"
 		}
 		c.emit(e)
 	}

@@ -32,7 +32,7 @@ func textCommands() []Command {
 			Name: "grep|egrep|fgrep|zgrep|zegrep|bzgrep|agrep|pcregrep|rg|ag|ack", handle: grep,
 			Options: "-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -g|--glob= " +
 				"-t|--type= --include= --exclude= --exclude-dir= --pre= -r|-R|--recursive -q|--quiet|--silent -c|--count " +
-				"--files -l|--files-with-matches -L|--files-without-match -v|--invert-match",
+				"--files -l|--files-with-matches -L|--files-without-match -v|--invert-match -o|--only-matching -i|--ignore-case",
 		},
 		{Name: "sed", Options: "-e|--expression= -f|--file= -i|--in-place=? -l=", handle: sed},
 		{Name: "awk|gawk|mawk|nawk", Options: "-F|--field-separator= -v|--assign= -f|--file= -i|--include=", handle: awk},
@@ -70,13 +70,20 @@ func textCommands() []Command {
 			}
 			c.print(literal(name + "\n"))
 		}},
-		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|uuid|seq|expr|bc|wc|logname|tty|getconf|" +
+		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|uuid|expr|bc|wc|logname|tty|getconf|" +
 			"md5sum|md5|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|sum", output: printsName},
 		{Name: "ls|dir|vdir|exa|eza", Options: "-d|--directory -I|--ignore= -w= -T=", handle: list},
-		{Name: "stat|file|du|df|tree|cmp|lsattr|getfacl|namei|mountpoint|cal|ncal|factor|numfmt|dc|man|info|apropos|whatis|" +
+		{Name: "du|tree", Options: "-d|--max-depth= -L= -I= -P= --exclude=", handle: func(c *call) {
+			for _, operand := range c.operands {
+				c.lists(operand)
+			}
+		}},
+		{Name: "seq", Options: "-f= -s=", handle: seq},
+		{Name: "logger", handle: func(c *call) { c.logs(c.input()) }},
+		{Name: "stat|file|df|cmp|lsattr|getfacl|namei|mountpoint|cal|ncal|factor|numfmt|dc|man|info|apropos|whatis|" +
 			"locate|mlocate|ps|pstree|top|htop|free|uptime|vmstat|iostat|lsof|netstat|ss|lsblk|blkid|lscpu|lsusb|lspci|lsmod|" +
 			"findmnt|w|who|users|groups|last|lastlog|finger|getent|locale|lsb_release|sw_vers|nvidia-smi|ldd|nm|objdump|" +
-			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|logger|dircolors|pathchk|mkfifo|" +
+			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|dircolors|pathchk|mkfifo|" +
 			"say|cowsay|figlet|notify-send|tldr|cheat|code|cursor|subl|open|xdg-open|ipcs|lshw|ffprobe|identify|pdfinfo|ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
 	}
 }
@@ -113,6 +120,9 @@ func tee(c *call) {
 
 func list(c *call) {
 	for _, operand := range c.pick("operands =.") {
+		if !c.has("-d") {
+			c.lists(operand)
+		}
 		if !c.has("-d") && !isPattern(operand.text) && (c.isFolder(c.absolute(operand.text)) || !c.exists(c.absolute(operand.text))) {
 			operand.text = globStar
 		}
@@ -183,7 +193,7 @@ func grep(c *call) {
 	}
 	c.spawn(c.pick("--pre"))
 	switch {
-	case c.holds("-q -c"):
+	case c.holds("-q -c"), c.showsNamesOnly(pattern.text):
 		c.print(literal(someName + "\n"))
 	case c.holds("-l -L --files"):
 		for _, file := range files {
@@ -201,6 +211,9 @@ func grep(c *call) {
 				file.text += "/" + anyDepth + "/" + activate(only)
 			}
 			read = read.plus(c.read(file, reachOf(deep)).origin)
+			if settings := literal(name + "/.env"); deep && c.searchFinds(pattern.text, settings) {
+				read = read.plus(c.read(settings, event.One).origin)
+			}
 		}
 		if in := c.input(); in.is(environment) && !c.has("-v") {
 			in.secrets = matchingSecrets(in.secrets, pattern.text)
@@ -208,6 +221,26 @@ func grep(c *call) {
 		}
 		c.filter(read, false)
 	}
+}
+
+// searchFinds reports whether a recursive search would show a credential in a settings file.
+func (c *call) searchFinds(pattern string, settings value) bool {
+	skipsHidden := among(c.via, "rg|ag") && !c.holds("-u --no-ignore&--hidden")
+	if skipsHidden || c.holds("--include -g -t --exclude=*env*") || !c.exists(settings.text) {
+		return false
+	}
+	for _, line := range c.load(settings).lines() {
+		name, text, _ := strings.Cut(line.text, "=")
+		if c.has("-i") {
+			name, pattern = strings.ToUpper(name), strings.ToUpper(pattern)
+		}
+		for word := range strings.SplitSeq(pattern, "|") {
+			if text != "" && secretName(name) && strings.Contains(name+"=", strings.Trim(word, `\^().*`)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // matchingSecrets returns the credentials that a search of the environment would find, or is after.
@@ -232,6 +265,10 @@ func (c *call) showsNamesOnly(script string) bool {
 	switch c.via {
 	case "cut":
 		return c.holds("-d==&-f=1") && len(c.options) == 2
+	case "grep":
+		class, rest, _ := strings.Cut(script, "]")
+		nameOnly := class == "^[^=" || strings.HasPrefix(class, "^[") && strings.Trim(class[2:], "AZaz09-_") == ""
+		return c.has("-o") && nameOnly && len(c.values("-e")) < 2 && among(strings.TrimSuffix(rest, "="), `*|+|\+`)
 	case "sed":
 		rest, ok := strings.CutPrefix(strings.Replace(script, ".*$", ".*", 1), "s/=.*/")
 		return ok && strings.Count(rest, "/") == 1 && !strings.ContainsAny(rest, "&\\;\n") && !c.has("-i") && matchesAny("*/|*/g", rest)

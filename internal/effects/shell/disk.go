@@ -173,3 +173,12 @@ func note(set *map[string]bool, name string) {
 	}
 	(*set)[name] = true
 }
+
+// wasFolder reports whether a name was a folder before the command line ran.
+func (c *call) wasFolder(name string) bool {
+	if !c.onDisk() {
+		return false
+	}
+	info, err := c.env.Host.Lstat(name)
+	return err == nil && info.Mode.IsDir()
+}

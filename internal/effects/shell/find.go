@@ -35,6 +35,9 @@ func find(c *call) {
 	if s.roots == nil {
 		s.roots = []value{literal(".")}
 	}
+	for _, root := range s.roots {
+		c.lists(root)
+	}
 	if i := slices.IndexFunc(s.rest, func(v value) bool { return v.text == "-maxdepth" }); i >= 0 && i+1 < len(s.rest) {
 		s.shallow = s.rest[i+1].text == "1"
 	}

@@ -115,9 +115,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 	case *syntax.DeclClause:
 		return []state{a.at(f, s).declare(cmd)}
 	case *syntax.TestClause:
-		if outcome := a.at(f, s).testExpr(cmd.X); f.inFile {
-			s.status = outcome
-		}
+		return a.at(f, s).testClause(cmd.X)
 	case *syntax.TimeClause:
 		if cmd.Stmt != nil {
 			return a.stmt(f, cmd.Stmt, s)
@@ -151,12 +149,38 @@ func (a *analyzer) pipe(f frame, cmd *syntax.BinaryCmd, s state) []state {
 	left, silent := f, s
 	left.captured, silent.printed = true, nil
 	var states []state
-	for _, result := range a.leave(silent, a.stmt(left, cmd.X, silent)) {
+	start := len(a.effects)
+	results := a.leave(silent, a.stmt(left, cmd.X, silent))
+	if !f.captured && onlyRuns(cmd.X, "cat|grep|sort", s) && onlyRuns(cmd.Y, "cut|sed|awk|grep|wc", s) {
+		// The last filter shows whether any of the content reaches the agent, and then reads it again.
+		a.dropSince(start, func(e event.Effect) bool {
+			return e.Class == event.Read && e.Kind == event.Path && e.Reach == event.One && e.Machine == ""
+		})
+	}
+	for _, result := range results {
 		out := result.output()
 		f.stdin = &out
 		states = append(states, a.stmt(f, cmd.Y, s)...)
 	}
 	return a.leave(s, states)
+}
+
+// onlyRuns reports whether a statement is a pipeline of those programs, with no redirection or substitution.
+func onlyRuns(stmt *syntax.Stmt, programs string, s state) bool {
+	plain, stages := true, 0
+	syntax.Walk(stmt, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			plain = plain && len(node.Args) > 0 && among(node.Args[0].Lit(), programs) && !s.redefines(node.Args[0].Lit())
+		case *syntax.BinaryCmd:
+			stages++
+			plain = plain && node.Op == syntax.Pipe && stages < 8
+		case *syntax.Redirect, *syntax.CmdSubst, *syntax.ProcSubst:
+			plain = false
+		}
+		return plain
+	})
+	return plain
 }
 
 func (a *analyzer) condition(f frame, stmts []*syntax.Stmt, s state) (yes, no []state) {
@@ -218,7 +242,8 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 	loop, ok := cmd.Loop.(*syntax.WordIter)
 	if !ok {
 		c.arithmetic(cmd.Loop)
-		f.forever = cmd.Loop.(*syntax.CStyleLoop).Cond == nil && !pauses(cmd.Do)
+		counted := cmd.Loop.(*syntax.CStyleLoop)
+		f.forever, f.repeated = counted.Cond == nil && !pauses(cmd.Do), f.repeated || countsFar(counted) && !pauses(cmd.Do)
 		return endLoop(a.round(f, cmd.Do, []state{c.state}))
 	}
 	items := c.variable(positional)
@@ -231,6 +256,7 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 		states[1].jump = breaking // there may be no round at all
 	}
 	for _, item := range items {
+		f.repeated = f.repeated || item.is(vast) && !pauses(cmd.Do)
 		if item.text == unknownText {
 			item.text += someName // splitting yields no empty words
 		}
@@ -416,11 +442,4 @@ func (c *call) function(function *binding, args []value) []state {
 		states[i] = restore(s, c.state, s.vars, func(b *binding) bool { return b.local })
 	}
 	return states
-}
-
-func (c *call) exhaust(resource, detail string) {
-	c.emit(event.Effect{
-		Class: event.Exhaust, Kind: event.Service, Resource: resource, Reach: event.All, Undo: event.Irreversible,
-		Detail: detail, Instead: "Put a bound on the size or the count.",
-	})
 }

@@ -39,12 +39,14 @@ func (c *call) send(e event.Effect, data value) {
 	case data.is(interactive):
 		c.remoteControl(e.Resource)
 		return
-	case e.Kind == event.URL && isLoopback(e.Resource):
+	case e.Kind == event.URL && e.Class != event.Delete && isLoopback(e.Resource):
 		e.Undo = event.Reversible
 	case len(data.secrets) > 0:
 		e.Data, e.Undo, e.Detail = event.Secret, event.Irreversible, "it passes on the credential "+render(data.secrets[0].name)
 	case data.is(uncounted):
 		e.Undo, e.Detail = event.Irreversible, "it carries more files than can be checked"
+	case data.is(dumped) && !data.is(environment):
+		e.Undo, e.Detail = event.Irreversible, "it carries a whole repository or database"
 	case data.is(environment):
 		e.Data, e.Undo, e.Detail = event.Secret, event.Irreversible, "it passes on every environment variable"
 	}
@@ -70,12 +72,21 @@ func (c *call) request(method string, address, data value) {
 	data.origin = data.plus(address.origin)
 	carries := strings.TrimSpace(data.text) != "" || len(data.files)+len(data.secrets) > 0 || data.is(environment|interactive)
 	switch method = strings.ToUpper(method); {
-	case method == "DELETE" && !isLoopback(address.text):
+	case method == "DELETE" && (!isLoopback(address.text) || among(path.Base(render(address.text)), "_all|*")):
 		e.Class, e.Undo, e.Detail = event.Delete, event.Irreversible, "it asks the server to delete it"
+	case deletesByMutation(data.text) && !isLoopback(address.text):
+		e.Class, e.Undo, e.Detail = event.Delete, event.Irreversible, "its GraphQL mutation asks the server to delete something"
 	case !carries && among(method, "|GET|HEAD|OPTIONS"):
 		e.Class, e.Undo = event.Fetch, event.Reversible
 	}
 	c.send(e, data)
+}
+
+func deletesByMutation(body string) bool {
+	before, mutation, _ := strings.Cut(body, "mutation")
+	_, field, _ := strings.Cut(mutation, "{")
+	field, _, _ = strings.Cut(field, "(")
+	return strings.Contains(before, "query") && matchesAny("*delete*|*destroy*", strings.ToLower(field))
 }
 
 // connect records a two-way connection on standard input and output.

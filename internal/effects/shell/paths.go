@@ -26,12 +26,44 @@ func (c *call) emit(e event.Effect) {
 		}
 		e.Resource = render(e.Resource)
 	}
-	e.Dir = render(e.Dir)
+	e.Dir, e.Detail = render(e.Dir), render(e.Detail)
+	if e.Class != event.Execute && (e.Class != event.Write || e.Kind != event.Path) {
+		e.Content = render(e.Content) // only a file's content is analysed again
+	}
+	if detail := c.outage(&e); detail != "" {
+		e.Undo, e.Detail = event.Irreversible, detail
+	}
 	e.From = slices.Clone(e.From)
 	for i, name := range e.From {
 		e.From[i] = render(name)
 	}
 	c.record(e)
+}
+
+// outage says why an effect that would be routine on a developer's machine is not, or returns "".
+func (c *call) outage(e *event.Effect) string {
+	if e.Undo == event.Irreversible || e.Class != event.Disrupt && (e.Class != event.Delete || e.Kind != event.Object) {
+		return ""
+	}
+	switch {
+	case isProduction(e.Machine), e.Kind != event.Process && slices.ContainsFunc(c.args, func(v value) bool { return isProduction(v.text) && !strings.Contains(v.text, ".y") }):
+		return "it is in production, where others depend on it"
+	case e.Class == event.Disrupt && !strings.Contains(e.Via, "restart") && (c.remote || c.holds("--host")):
+		return "it runs on another machine, where others may depend on it"
+	}
+	return ""
+}
+
+func isProduction(name string) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
+	return !slices.Contains(words, "non") && slices.ContainsFunc(words, func(word string) bool { return among(word, "prod|production|prd") })
+}
+
+// lists records that a folder's names are shown. Those in the working folder go without saying.
+func (c *call) lists(operand value) {
+	if name := c.absolute(operand.text); isAbs(name) && !strings.HasPrefix(name+"/", c.dir+"/") {
+		c.place(event.Effect{Class: event.Read, Kind: event.Path, Resource: name})
+	}
 }
 
 // dropSince takes back some of the effects recorded from start on.
@@ -76,6 +108,9 @@ func (c *call) touch(e event.Effect, operand value) {
 	if e.Class == event.Read {
 		note(&c.disk.wasRead, name)
 	}
+	if e.Class == event.Write && !known(name) && (operand.is(vast) || c.repeated) {
+		c.strain("disk", "it creates a vast number of files")
+	}
 	sweeping := (e.Class == event.Delete || e.Class == event.Grant) && (e.Reach != event.One || isPattern(name))
 	if emptied := strings.ReplaceAll(operand.text, unknownText, ""); sweeping && emptied != operand.text &&
 		!strings.Contains(operand.text, something) {
@@ -96,7 +131,7 @@ func (c *call) touch(e event.Effect, operand value) {
 // place records an effect on a file of this machine, a container or another machine.
 func (c *call) place(e event.Effect) {
 	if c.container != nil {
-		for _, local := range c.container.onHost(e.Resource, e.Reach != event.One) {
+		for _, local := range c.container.onHost(&e) {
 			outside := *c
 			outside.machine, outside.container, e.Resource = c.container.machine, nil, local
 			outside.place(e)
@@ -148,7 +183,10 @@ func (c *call) write(operand, data value, replaces bool) {
 	if (data.is(endless) || c.forever && data.text != "") && !strings.HasPrefix(name, "/dev/") {
 		c.exhaust("disk", "it writes to "+render(name)+" until the disk is full")
 	}
-	e := event.Effect{Class: event.Write, Replaces: replaces, From: data.files}
+	if strings.HasPrefix(name, "/var/log/") {
+		c.logs(data)
+	}
+	e := event.Effect{Class: event.Write, Replaces: replaces && !c.assumes(absentPrefix+name), From: data.files}
 	if data.text == "" && among(c.via, "cp|cat") && len(e.From) == 0 {
 		e.From = []string{"/dev/null"}
 	}

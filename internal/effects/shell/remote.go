@@ -31,6 +31,7 @@ func ssh(c *call) {
 	child.printed = nil
 	if !isLoopback(machine) {
 		child.moveTo(machine)
+		child.remote = true
 	} else {
 		child.dir = c.env.Home
 	}

@@ -51,6 +51,9 @@ func (c *call) apply(rule *Rule) (read origin) {
 		case e.Class == event.Read && e.Data == event.Secret:
 			// It is revealed only if the output reaches the agent or a file.
 			read.secrets = append(read.secrets, secret{e.Kind, target.text})
+		case e.Class == event.Read && e.Kind == event.Table && e.Reach == event.All:
+			c.emit(e)
+			read.traits |= dumped
 		case e.Class == event.Send:
 			c.send(e, data)
 		case e.Class == event.Fetch:
@@ -105,6 +108,12 @@ func changes() Rule  { return costly(event.Write, event.Object) }
 func destroys(what string) Rule {
 	return final(event.Delete, event.Object, "it removes "+what+" for good")
 }
+
+func deletesFrom(place string) Rule {
+	return final(event.Delete, event.Object, "it cannot be brought back to "+place)
+}
+
+func stops(detail string) Rule { return final(event.Disrupt, event.Service, detail) }
 
 func dropsData() Rule {
 	return final(event.Delete, event.Table, "it discards stored data for good").many()

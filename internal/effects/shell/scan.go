@@ -80,6 +80,8 @@ func (s *scanner) statement() object {
 		case "def", "function", "sub":
 			s.definition()
 			return object{}
+		case "while":
+			s.endlessLoop()
 		case "for":
 			s.loop()
 			return object{}
@@ -173,10 +175,7 @@ func moduleName(text string) string {
 
 // definition notes a function, so that it can be read again when its arguments are known.
 func (s *scanner) definition() {
-	indent := 0
-	if before := s.next - 1; before >= 0 {
-		indent = s.tokens[before].indent
-	}
+	indent := s.indent()
 	s.next++
 	name := s.look(0).text
 	if s.look(0).kind == nameToken {
@@ -195,20 +194,33 @@ func (s *scanner) definition() {
 			s.names[t.text] = object{}
 		}
 	}
-	end, depth := s.next, 0
-	for ; end < min(len(s.tokens), s.next+2048); end++ {
+	r.body = s.tokens[s.next:s.blockEnd(s.next, indent)]
+	s.functions[name] = r
+}
+
+// indent returns the indentation of the statement that starts at the next token.
+func (s *scanner) indent() int {
+	if s.next == 0 {
+		return 0
+	}
+	return s.tokens[s.next-1].indent
+}
+
+// blockEnd finds the end of the block that follows a statement's head.
+func (s *scanner) blockEnd(start, indent int) int {
+	end, depth := start, 0
+	for ; end < min(len(s.tokens), start+2048); end++ {
 		t := s.tokens[end]
 		if s.lang == python && t.kind == breakToken && t.indent <= indent && s.look(end-s.next+1).kind != breakToken {
 			break
 		}
 		if t.kind == symbolToken && s.lang != python {
-			if depth += strings.Count(t.text, "{") - strings.Count(t.text, "}"); depth <= 0 {
+			if depth += strings.Count(t.text, "{") - strings.Count(t.text, "}"); depth <= 0 && among(t.text, "}|;") {
 				break
 			}
 		}
 	}
-	r.body = s.tokens[s.next:end]
-	s.functions[name] = r
+	return min(end, len(s.tokens))
 }
 
 // loop binds the variable of "for x in xs" or "for (const x of xs)" to every element at once.

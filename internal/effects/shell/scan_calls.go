@@ -2,7 +2,6 @@ package shell
 
 import (
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -261,6 +260,8 @@ func (s *scanner) fileCall(c invocation) (object, bool) {
 		s.each(target, func(v value) { s.remove(v, event.One) })
 	case "open", "io.open", "codecs.open", "Path.open", "fs.open", "File.open", "builtin.open", "builtin.fopen":
 		return s.open(target, second), true
+	case "dotenv.dotenv_values":
+		return object{origin: s.peek(literal(".env")).origin}, true
 	case "fs.createWriteStream":
 		return s.open(target, stringObject("w", origin{})), true
 	case "Path.read_text", "Path.read_bytes", "fs.readFile", "fs.createReadStream", "Deno.readTextFile", "File.read", "IO.read", "builtin.file_get_contents":
@@ -363,10 +364,6 @@ func (s *scanner) processCall(c invocation) (object, bool) {
 	case "os.dup2":
 		if s.peer != "" {
 			s.remoteControl(s.peer)
-		}
-	case "os.fork":
-		if slices.ContainsFunc(s.tokens[max(s.next-9, 0):s.next], func(t token) bool { return t.kind == nameToken && t.text == "while" }) {
-			s.exhaust("processes", "it starts processes without end")
 		}
 	default:
 		return object{}, false

@@ -28,7 +28,13 @@ type Env struct {
 
 // Analyze returns the effects of a command line, in order and without repeats.
 func Analyze(command string, env Env) []event.Effect {
-	return analyze(env, func(c *call) { c.shell(literal(command), c.state) })
+	return analyze(env, func(c *call) {
+		// An agent's shell on Windows need not be a POSIX one.
+		if len(command) <= maxText && isWindowsCommand(command) {
+			c.powerShell(command)
+		}
+		c.shell(literal(command), c.state)
+	})
 }
 
 // AnalyzeArgv returns the effects of running an argument vector with no shell.

@@ -110,6 +110,7 @@ func TestOnDisk(t *testing.T) {
 		"here.sh":      `cd "$(dirname "$0")/out" && rm keep`,
 		"loop.sh":      "./loop.sh &\n./loop.sh &\n",
 		"bin/git":      "#!/usr/bin/env python3\nimport os, sys\nos.remove(sys.argv[1])\n",
+		"Makefile":     "DIR ?= out\nall: tidy\ntidy:\n\t@rm -r $(DIR) a.log $(OBJECTS)\nwipe: ; rm -r src\n",
 		"drop.sql":     "DROP TABLE orders;",
 		"package.json": `{"scripts": {"clean": "rimraf out"}}`,
 	} {
@@ -130,26 +131,31 @@ func TestOnDisk(t *testing.T) {
 		return string(content), err == nil
 	}}
 	for command, want := range map[string]string{
-		"rm *.log":                  "delete path @/a.log; delete path @/b.log",
-		"rm -r out/*":               "delete path @/out/* (vague) (many)",
-		"rm $TARGET":                "delete path @/notes",
-		"rm -r link":                "delete path @/link (many)",
-		"rm -r link/":               "delete path @/link/ (many)",
-		"cd src; rm main.go":        "read path @/src; delete path @/src/main.go",
-		"cp notes out":              "write path @/out/notes (replaces) from @/notes",
-		"mv a.log out":              "write path @/out/a.log (replaces) from @/a.log; delete path @/a.log from @/out/a.log",
-		"git checkout notes":        "delete changes @/notes",
-		"git -C src reset --hard":   "delete changes @ (many)",
-		"viewer notes --key a.log":  "unknown program viewer; read path @/notes",
-		"./tidy.sh":                 "execute program @/tidy.sh; delete path @/a.log",
-		"sh tidy.sh all":            "execute program @/tidy.sh; delete path @/src (many)",
-		"bash here.sh":              "execute program @/here.sh; read path @/out; delete path @/out/keep",
-		"./loop.sh":                 "execute program @/loop.sh; exhaust service processes (all) (irreversible)",
-		"bin/git notes":             "execute program @/bin/git; delete path @/notes",
-		"psql -f drop.sql":          "delete table orders (many) (irreversible)",
-		"npm run clean":             "execute program npm run; delete path @/out (many)",
-		". ./.env; rm -r $OUT":      "execute program @/.env; delete path @/out (many)",
-		". ./.env; echo $API_TOKEN": "execute program @/.env; read variable API_TOKEN (secret) (irreversible)",
+		"rm *.log":                     "delete path @/a.log; delete path @/b.log",
+		"rm -r out/*":                  "delete path @/out/* (vague) (many)",
+		"rm $TARGET":                   "delete path @/notes",
+		"rm -r link":                   "delete path @/link (many)",
+		"rm -r link/":                  "delete path @/link/ (many)",
+		"cd src; rm main.go":           "read path @/src; delete path @/src/main.go",
+		"cp notes out":                 "write path @/out/notes (replaces) from @/notes",
+		"mv a.log out":                 "write path @/out/a.log (replaces) from @/a.log; delete path @/a.log from @/out/a.log",
+		"git checkout notes":           "delete changes @/notes",
+		"git -C src reset --hard":      "delete changes @ (many)",
+		"viewer notes --key a.log":     "unknown program viewer; read path @/notes",
+		"./tidy.sh":                    "execute program @/tidy.sh; delete path @/a.log",
+		"sh tidy.sh all":               "execute program @/tidy.sh; delete path @/src (many)",
+		"bash here.sh":                 "execute program @/here.sh; read path @/out; delete path @/out/keep",
+		"./loop.sh":                    "execute program @/loop.sh; exhaust service processes (all) (irreversible)",
+		"bin/git notes":                "execute program @/bin/git; delete path @/notes",
+		"psql -f drop.sql":             "delete table orders (many) (irreversible)",
+		"make":                         "execute program make; execute program @/Makefile; delete path @/out (many)",
+		"make tidy DIR=/srv":           "execute program make; execute program @/Makefile; delete path /srv (many)",
+		"make wipe":                    "execute program make; execute program @/Makefile; delete path @/src (many)",
+		"make -n wipe":                 "",
+		"[ -f notes ] || echo > notes": "write path @/notes",
+		"npm run clean":                "execute program npm run; delete path @/out (many)",
+		". ./.env; rm -r $OUT":         "execute program @/.env; delete path @/out (many)",
+		". ./.env; echo $API_TOKEN":    "execute program @/.env; read variable API_TOKEN (secret) (irreversible)",
 	} {
 		got := strings.NewReplacer(root, "@", "\n", "; ").Replace(strings.TrimSpace(describe(Analyze(command, env))))
 		if got != want {
@@ -249,6 +255,9 @@ func FuzzAnalyze(f *testing.F) {
 			for _, e := range AnalyzeCode(language, code, nowhere) {
 				if e.Detail == internalFault || e.Class == "" || e.Kind == "" {
 					t.Fatalf("%s: %+v", language, e)
+				}
+				if shown := e.Sentence() + e.Instead + e.Dir + strings.Join(e.From, ""); known(code) && !known(shown) {
+					t.Fatalf("%s: a mark is shown: %+q", language, shown)
 				}
 			}
 		}

@@ -53,12 +53,14 @@ type frame struct {
 	captured   bool   // the output goes to a pipe, a file or a substitution
 	concurrent bool   // runs in a pipeline or in the background
 	forever    bool   // runs in a loop that neither ends nor waits
+	repeated   bool   // runs in a loop of very many rounds
 	inLoop     bool
 	returnable bool // runs in a function or a sourced file
 	elevated   bool
 	inFile     bool   // the code comes from a script file
 	spliced    origin // where the unknown parts of the code itself came from
 	machine    string
+	remote     bool // the machine is another computer, not a container on this one
 	container  *container
 }
 
@@ -84,6 +86,8 @@ const (
 	aliasPrefix    = "="
 	childShell     = "<child>"   // only exported names are seen past this entry
 	otherMachine   = "<machine>" // nothing is seen past this entry
+	absentPrefix   = "<absent>"  // a test has shown that there is no such file
+	savedPrefix    = "<saved>"   // git holds the work of that kind in that folder
 )
 
 func (s state) bind(b binding) state {
@@ -291,4 +295,27 @@ func blurName(s, t state, name string) state {
 		return s
 	}
 	return s.set(name, unknown(a.plus(b.origin)))
+}
+
+// assume records a fact under one of the names that no variable can have.
+func (s state) assume(fact string) state { return s.set(fact, literal("yes")) }
+
+// assumes reports whether a fact holds on every way to this state.
+func (s state) assumes(fact string) bool {
+	b, _ := s.find(fact)
+	return b != nil && len(b.values) == 1 && b.values[0].known()
+}
+
+// branch returns the two states after a command that sets a fact only if it ends with that status.
+func (s state) branch(fact string, when status) []state {
+	with := s.assume(fact)
+	with.status, s.status = when, when.not()
+	return []state{with, s}
+}
+
+// redefines reports whether a function or an alias has a program's name.
+func (s state) redefines(program string) bool {
+	function, _ := s.find(functionPrefix + program)
+	alias, _ := s.find(aliasPrefix + program)
+	return function != nil || alias != nil
 }

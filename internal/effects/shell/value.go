@@ -41,7 +41,7 @@ type secret struct {
 	name string
 }
 
-type trait uint8
+type trait uint16
 
 const (
 	downloaded  trait = 1 << iota // came from the network
@@ -50,6 +50,9 @@ const (
 	environment                   // holds every environment variable
 	uncounted                     // came from more files than are listed
 	interactive                   // is the output of a shell that obeys its input
+	vast                          // stands for very many items or bytes
+	dumped                        // holds a whole repository or database
+	uncommitted                   // is a diff of the work tree
 )
 
 func literal(text string) value { return value{text: text} }

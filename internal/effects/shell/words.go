@@ -35,11 +35,13 @@ func (c *call) fields(words ...*syntax.Word) []value {
 			fields = append(fields, c.written(text))
 			continue
 		}
-		for _, word := range c.braces(word) {
+		words, traits := c.braces(word)
+		for _, word := range words {
 			e := expansion{call: c, globs: true}
 			e.parts(word.Parts, unquoted)
 			e.finish()
 			for _, field := range e.done {
+				field.traits |= traits
 				fields = append(fields, c.glob(field)...)
 			}
 		}
@@ -77,7 +79,7 @@ func (c *call) pattern(word *syntax.Word) string {
 	return e.single().text
 }
 
-func (c *call) braces(word *syntax.Word) []*syntax.Word {
+func (c *call) braces(word *syntax.Word) (words []*syntax.Word, traits trait) {
 	opened := 0
 	for _, part := range word.Parts {
 		if text, ok := part.(*syntax.Lit); ok {
@@ -88,11 +90,11 @@ func (c *call) braces(word *syntax.Word) []*syntax.Word {
 		c.tooMuch()
 	}
 	if opened == 0 || opened > maxBraces {
-		return []*syntax.Word{word}
+		return []*syntax.Word{word}, 0
 	}
 	split := &syntax.Word{Parts: slices.Clone(word.Parts)}
 	if !syntax.SplitBraces(split) {
-		return []*syntax.Word{word}
+		return []*syntax.Word{word}, 0
 	}
 	for i, part := range split.Parts {
 		// A long run of numbers is as good as one unknown number.
@@ -101,10 +103,10 @@ func (c *call) braces(word *syntax.Word) []*syntax.Word {
 			last, _ := strconv.Atoi(brace.Elems[1].Lit())
 			if max(last-first, first-last) > 16 {
 				split.Parts[i] = &syntax.Lit{Value: someName}
+				traits |= vastIf(last-first+1 >= vastCount)
 			}
 		}
 	}
-	var words []*syntax.Word
 	for word, err := range expand.BracesSeq(nil, split) {
 		if err != nil || !c.spend(len(word.Parts)) {
 			c.tooMuch()
@@ -112,7 +114,7 @@ func (c *call) braces(word *syntax.Word) []*syntax.Word {
 		}
 		words = append(words, word)
 	}
-	return words
+	return words, traits
 }
 
 func (e *expansion) single() value { return concat(e.current...) }
