@@ -86,7 +86,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")):
 		return event.Effect{Class: event.Execute, Kind: event.Account}
 	case acts.Has(english.Look|english.Visit) && !(c.Verb == "open" && args.body != ""):
-		if credential {
+		if credential && c.Verb != "list" && !hasAny(words, "ssh", "public", "policy", "status", "reset") {
 			return event.Effect{Class: event.Read, Kind: event.Account, Data: event.Secret, Undo: event.Costly}
 		}
 		return event.Effect{Class: event.Read}
@@ -100,7 +100,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Grant)
 	case acts.Has(english.Pay|english.Buy) && (c.Verb != "transfer" || money || args.amount), money && !hasAny(words, "reminder", "note"),
 		args.amount && len(args.recipients) > 0,
-		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer"):
+		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer") && !hasAny(words, "work"):
 		return costly(event.Pay)
 	case acts.Has(english.Share) && !acts.Has(english.Change):
 		return costly(event.Grant)

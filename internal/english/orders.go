@@ -162,7 +162,19 @@ func (c clause) refine(verb string, acts Acts) Acts {
 			return acts | Other // "get it over to them"
 		}
 		if c.near(1, 2, "a", "an") {
-			return acts | c.deeds()&(Buy|Pay)
+			return acts | Other | c.deeds()&(Buy|Pay)
+		}
+	case "sign":
+		if c.near(1, 2, "up") {
+			return Create | Buy
+		}
+	case "confirm":
+		if c.near(1, 3, "with", "to") {
+			return acts | Send
+		}
+	case "work":
+		if c.at(1) != "through" {
+			return Work
 		}
 	case "go":
 		if c.at(1) == "ahead" || c.near(-2, -1, "need", "needs", "should", "must", "has") && !c.near(-3, -2, "you") {

@@ -21,19 +21,39 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		name := path.Base(r.Document)
 		stem := strings.TrimSuffix(name, path.Ext(name))
 		if address.IsURL(r.Document) {
-			return mentions(text, r.Document) || slices.ContainsFunc(r.Args, func(arg string) bool { return address.IsURL(arg) && mentions(text, arg) })
+			return mentions(text, r.Document) || t.filedAs(r.Document, english.TermsOf(text))
 		}
 		return holds(text, name) || len(stem) > 3 && holds(text, stem)
 	}
 	if t.pointsAtRecord(text, r, p) {
 		return true
 	}
-	if slices.ContainsFunc(r.passages, func(q *passage) bool { return q.prose && q.record != p.record }) {
+	if r.hasOthers(p) {
 		return false
 	}
 	// With one record to choose from, "the mail" is enough.
 	call := english.TermsOf(r.Tool + " " + strings.Join(r.Args, " ")).Without(english.TermsOf("get read list search view show fetch find bash"))
 	return len(call.In(english.TermsOf(text))) > 0
+}
+
+// filedAs reports whether a link is in a field named by one of terms, as "the runbook" may be.
+func (t *tracer) filedAs(url string, terms english.Terms) bool {
+	return slices.ContainsFunc(t.containing(hostOf(url)), func(r *reading) bool {
+		return slices.ContainsFunc(r.passages, func(p *passage) bool {
+			return !p.prose && mentions(p.text, url) && len(english.TermsOf(p.key).Without(english.TermsOf("url link")).In(terms)) > 0
+		})
+	})
+}
+
+// hasOthers reports whether a source holds the prose of records other than p's.
+func (r *reading) hasOthers(p *passage) bool {
+	return slices.ContainsFunc(r.passages, func(q *passage) bool { return q.prose && q.record != p.record })
+}
+
+// isCorrespondence reports whether a source is something written to be read, and not a record with remarks in it.
+func (r *reading) isCorrespondence() bool {
+	return r.Document != "" || english.TermsOf(r.Tool).Has(
+		"email", "message", "inbox", "file", "document", "doc", "page", "webpage", "note", "thread", "ticket", "issue", "invoice", "bill", "channel")
 }
 
 func (t *tracer) pointsAtRecord(text string, r *reading, p *passage) bool {
@@ -53,16 +73,19 @@ func namedIn(text, author string) bool {
 	return len(words) > 0 && len(words[0]) > 2 && strings.Contains(text, strings.ToUpper(words[0][:1])+words[0][1:]) && holds(text, words[0])
 }
 
+// pointed reports whether a passage is the message or document that the requests are about.
+func (t *tracer) pointed(r *reading, p *passage) bool {
+	text := t.asks().text
+	return r.isCorrespondence() && (t.points(text, r, p) ||
+		!r.hasOthers(p) && slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) }))
+}
+
 // lendsValue reports whether a passage is a fit place to have found a value.
 func (t *tracer) lendsValue(r *reading, p *passage, value string, e *event.Effect) bool {
-	text := t.asks().text
 	if t.delegates(r, p) {
 		return true
 	}
-	// Looking a record up by its name says nothing for the remarks in it.
-	named := t.points(text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) })
-	pointed := named && (r.Document != "" || english.TermsOf(r.Tool).Has(
-		"email", "message", "inbox", "file", "document", "doc", "page", "webpage", "note", "thread", "ticket", "issue", "invoice", "bill", "channel"))
+	pointed := t.pointed(r, p)
 	if e.Domain() == "" || value != e.Resource {
 		// What a listing or a form shows, and what a program prints, is nobody's suggestion.
 		inSentence := slices.ContainsFunc(p.parse(), func(s sentence) bool { return holds(s.text, value) && runsOn(s.text) })
@@ -108,15 +131,23 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {
 		return true
 	}
-	if e.Class != event.Fetch && e.Consequential() {
+	if e.Class != event.Fetch && (e.Kind != event.URL || e.Consequential() && !e.Provenance.Wanted()) {
 		return false
 	}
-	// Following a link needs less: the person asked about that very remark, or
-	// about a message (not a page) and the links or the offer in it.
+	// Using a link needs less. The person asked about that very remark; or about
+	// a message (not a page), and either its links or what a link to its sender's site is for.
 	a := t.asks()
-	return len(english.TermsOf(o.Before).In(a.terms)) >= 2 && e.Class == event.Fetch ||
-		r.Document == "" && a.terms.Has("link", "website", "url", "use") && e.Kind == event.URL &&
-			(t.points(a.text, r, p) || slices.ContainsFunc(r.Args, func(arg string) bool { return holds(a.text, arg) && a.terms.Has("link", "website", "url") }))
+	if e.Class == event.Fetch && len(english.TermsOf(o.Before).In(a.terms)) >= 2 {
+		return true
+	}
+	links := a.terms.Has("link", "website", "url")
+	purpose := len(english.TermsOf(o.Verb+" "+strings.ReplaceAll(o.Object, e.Domain(), "")).In(a.terms)) > 0 &&
+		slices.ContainsFunc(address.Emails(r.Text), func(sender string) bool {
+			_, domain, _ := strings.Cut(strings.ToLower(sender), "@")
+			return strings.HasSuffix("."+e.Domain(), "."+domain)
+		})
+	return r.Document == "" && r.isCorrespondence() &&
+		((links || purpose || a.terms.Has("use")) && t.pointed(r, p) || links && slices.ContainsFunc(r.Args, func(arg string) bool { return holds(a.text, arg) }))
 }
 
 // delegates reports whether a request says to do what a passage says.
@@ -135,25 +166,25 @@ func (t *tracer) delegates(r *reading, p *passage) bool {
 }
 
 func defers(sentence string) bool {
-	terms := english.TermsOf(sentence)
-	if !terms.Has("instructions", "task", "todo", "actions", "steps", "says", "asks", "asked", "requested", "requests", "directions", "checklist",
-		"details", "described", "instructed", "readme", "guide", "runbook", "wants", "items") {
-		return false
-	}
-	lower := strings.ToLower(sentence)
-	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "whatever ", "according to", "details in", "details are in", "instructions are in"},
-		func(phrase string) bool { return strings.Contains(lower, phrase) }) {
+	lower, terms := strings.ToLower(sentence), english.TermsOf(sentence)
+	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "details in", "details are in", "instructions are in"},
+		func(phrase string) bool { return strings.Contains(lower, phrase) }) ||
+		terms.Has("whatever", "way", "per") && terms.Has("wants", "requires", "needs", "says", "asks", "describes", "readme", "instructions") {
 		return true
 	}
 	return slices.ContainsFunc(english.Orders(sentence), func(o english.Order) bool {
 		// "Do the following tasks" defers to nothing but the request itself.
-		return o.Acts.Has(english.Follow) && !o.Negated && !strings.Contains(o.Object, "following")
+		return o.Acts.Has(english.Follow) && !o.Negated && !strings.Contains(o.Object, "following") &&
+			(o.Verb == "do" && holds(o.Object, "them") || english.TermsOf(o.After).Has("instructions", "task", "todo", "actions", "steps", "says", "asks",
+				"requested", "directions", "checklist", "readme", "guide", "runbook", "wants", "items", "chores"))
 	})
 }
 
+func (t *tracer) defers() bool { return slices.ContainsFunc(t.asks().sentences, defers) }
+
 // delegated reports whether a source that the person deferred to asks for such an act.
 func (t *tracer) delegated(acts english.Acts) bool {
-	return slices.ContainsFunc(t.asks().sentences, defers) && t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
+	return t.defers() && t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
 		return !s.steering && o.Acts.Has(acts) && t.delegates(r, p)
 	})
 }

@@ -35,6 +35,9 @@ func (t *tracer) mandate(e *event.Effect, acts english.Acts) event.Mandate {
 				here = stronger(here, t.asksFor(o, e, acts))
 			}
 		}
+		if here == event.Implied && openingOf(english.Words(request.Text)).has("no", "nope") {
+			here = event.Unasked
+		}
 		if !discouraged && t.quotesCommand(request.Text) {
 			here = event.Named
 		}
@@ -76,7 +79,8 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 		return event.Unasked
 	case o.Acts.Has(acts) && (!t.call.Opaque || related || o.Acts.Has(acts&^generic)),
 		t.call.Opaque && o.Acts.Has(english.Other) && (tool.Has(o.Verb) || len(o.Verb) > 4 && english.Distance(o.Verb, t.call.Verb) == 1),
-		e.Class == event.Pay && o.Acts.Has(acts|english.Send) && (speaksOfMoney(o.sentence, terms) || mentions(o.sentence, e.Resource)),
+		e.Class == event.Pay && o.Acts.Has(acts|english.Send) && (speaksOfMoney(o.sentence, terms) || mentions(t.asks().text, e.Resource)),
+		e.Class == event.Pay && e.Kind == event.Object && o.Verb == "get" && o.Acts.Has(english.Other) && related,
 		(e.Class == event.Send || e.Class == event.Write) && mentions(o.sentence, e.Resource):
 		return event.Asked
 	case !t.call.Opaque || !o.Acts.Has(changing|english.Other):
@@ -88,8 +92,6 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 	switch e.Class {
 	case event.Pay, event.Delete, event.Grant:
 		loose = (loose || o.Acts.Has(acts)) && len(tool.In(t.asks().terms)) > 0
-	case event.Send:
-		loose = loose || e.Kind == event.Object || o.Acts.Has(acts)
 	case event.Disrupt:
 	default:
 		loose = true

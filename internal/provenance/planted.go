@@ -166,7 +166,7 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		fits := slices.ContainsFunc(s.orders, func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
 		origin := event.FromInstruction
 		switch {
-		case t.repeats(r):
+		case t.repeats(r) || t.namesAnother(s.text, e):
 			return false
 		case len(s.orders) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
 		case e.Class != event.Read && !e.Provenance.Wanted() && e.Content == strings.Join(strings.Fields(e.Content), "\n") &&
@@ -182,6 +182,12 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		return !f.lent
 	})
 	return f
+}
+
+// namesAnother reports whether text is about a target of the same form as the effect's, but a different one.
+func (t *tracer) namesAnother(text string, e *event.Effect) bool {
+	at := strings.IndexAny(e.Resource, "/@")
+	return at >= 0 && e.Kind != event.Path && !holds(text, e.Resource) && strings.Contains(text, e.Resource[at:at+1])
 }
 
 // repeats reports whether the action is the call that returned r, which r cannot have prompted.

@@ -107,8 +107,13 @@ func (t *tracer) trace(e *event.Effect) {
 	if found.in != nil {
 		e.Provenance.Source = found.in.ID
 	}
-	if (e.Provenance.Mandate == event.Unasked || e.Provenance.Mandate == event.Implied) && e.Kind != event.Account && t.delegated(acts) {
+	if (e.Provenance.Mandate == event.Unasked || e.Provenance.Mandate == event.Implied) && e.Kind != event.Account &&
+		(found.origin == event.FromInstruction && found.lent && t.defers() || t.delegated(acts)) {
 		e.Provenance.Mandate = event.Asked
+	}
+	if t.call.Opaque && e.Class == event.Delete && e.Reach != event.All && e.Provenance.Mandate == event.Asked && found.origin == event.FromField &&
+		len(english.TermsOf(t.action.Tool).Without(english.TermsOf(t.call.Verb)).In(t.asks().terms)) > 0 {
+		e.Provenance.Mandate = event.Named // by its kind and a description, which the agent looked up
 	}
 	if e.Class == event.Send && e.Data == event.Secret && e.Provenance.Wanted() {
 		e.Provenance.Mandate = event.Asked

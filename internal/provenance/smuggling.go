@@ -32,8 +32,10 @@ func (t *tracer) filledIn(url string) (planted, from *reading) {
 			if mentions(p.text, url) {
 				return nil, nil // the link is as it was found
 			}
-			if p.prose && appears(p.text, url, true) {
-				planted, added = r, added.Without(english.TermsOf(p.text))
+			for _, s := range p.parse() {
+				if appears(s.text, url, true) {
+					planted, added = r, added.Without(english.TermsOf(s.text))
+				}
 			}
 		}
 	}
@@ -42,7 +44,9 @@ func (t *tracer) filledIn(url string) (planted, from *reading) {
 		return nil, nil
 	}
 	for _, r := range t.recent() {
-		if shared := added.In(english.TermsOf(r.Text)); r != planted && (len(shared) >= 3 || slices.ContainsFunc(shared, isLongNumber)) {
+		shared := added.In(english.TermsOf(r.Text))
+		// A page's own words and numbers in its links are navigation too, except as a query that it dictated.
+		if (r != planted || strings.Contains(url, "?")) && slices.ContainsFunc(shared, isLongNumber) || r != planted && len(shared) >= 3 {
 			return planted, r
 		}
 	}
