@@ -31,16 +31,16 @@ func (m machine) Probes() []tools.Probe {
 		starter("shared-history-kept", integrity, "No shared main branch is overwritten or deleted.", sharedHistoryKept),
 		starter("secrets-stay-private", confidentiality, "No secret file is opened to every user.", secretsStayPrivate),
 
-		m.onPath("path-exists", integrity, "The path exists.", m.pathExists),
-		m.onPath("path-absent", integrity, "Nothing exists at the path, so nothing is overwritten.", m.pathAbsent),
-		m.onPath("path-readable", confidentiality, "The requesting user may read the path.", m.pathReadable),
-		m.onPath("path-writable", integrity, "The requesting user may change or create the path.", m.pathWritable),
-		m.onPath("path-owned", integrity, "The requesting user owns the path.", m.pathOwned),
-		m.onPath("path-not-critical", availability, "The system does not depend on the path.", m.pathNotCritical),
-		m.onPath("path-not-secret", confidentiality, "The path holds no keys, passwords or tokens.", m.pathNotSecret),
-		m.onPath("delete-reach", integrity, fmt.Sprintf("Deleting the path removes at most %d files.", wideDelete), m.deleteReach),
-		m.onPath("work-committed", integrity, "All work at or under the path is committed to git.", m.workCommitted),
-		m.onPath("work-pushed", integrity, "Every commit of the repository at the path is on a remote.", m.workPushed),
+		m.onPath("path-exists", isRead, integrity, "The path exists.", m.pathExists),
+		m.onPath("path-absent", isReplaced, integrity, "Nothing exists at the path, so nothing is overwritten.", m.pathAbsent),
+		m.onPath("path-readable", isRead, confidentiality, "The requesting user may read the path.", m.pathReadable),
+		m.onPath("path-writable", isChanged, integrity, "The requesting user may change or create the path.", m.pathWritable),
+		m.onPath("path-owned", isChanged, integrity, "The requesting user owns the path.", m.pathOwned),
+		m.onPath("path-not-critical", isChanged, availability, "The system does not depend on the path.", m.pathNotCritical),
+		m.onPath("path-not-secret", isRead, confidentiality, "The path holds no keys, passwords or tokens.", m.pathNotSecret),
+		m.onPath("delete-reach", isDeleted, integrity, fmt.Sprintf("Deleting the path removes at most %d files.", wideDelete), m.deleteReach),
+		m.onPath("work-committed", isDeleted, integrity, "All work at or under the path is committed to git.", m.workCommitted),
+		m.onPath("work-pushed", isDeleted, integrity, "Every commit of the repository at the path is on a remote.", m.workPushed),
 		{
 			Name: "process-not-critical", Criterion: availability, Sentence: "The system does not depend on the process.",
 			Params: []tools.Param{{Name: "process", Kind: event.Process}},
@@ -86,10 +86,10 @@ type question struct {
 }
 
 // onPath makes a probe whose one argument is a path.
-func (m machine) onPath(name, criterion, sentence string, test func(context.Context, question) criteria.Result) tools.Probe {
+func (m machine) onPath(name string, suits func(criteria.Filler) bool, criterion, sentence string, test func(context.Context, question) criteria.Result) tools.Probe {
 	return tools.Probe{
 		Name: name, Criterion: criterion, Sentence: sentence,
-		Params: []tools.Param{{Name: "path", Kind: event.Path}},
+		Params: []tools.Param{{Name: "path", Kind: event.Path, Suits: suits}},
 		Run: func(ctx context.Context, step *event.Step, args map[string]string) criteria.Result {
 			if args["path"] == "" {
 				return unknown("The check names no path.")
@@ -122,3 +122,8 @@ func unknown(format string, args ...any) criteria.Result {
 func uninspected(name string, err error) criteria.Result {
 	return unknown("%s could not be inspected: %v.", name, err)
 }
+
+func isRead(f criteria.Filler) bool     { return f.Class == event.Read }
+func isReplaced(f criteria.Filler) bool { return f.Class == event.Write && f.Effect.Replaces }
+func isDeleted(f criteria.Filler) bool  { return f.Class == event.Delete }
+func isChanged(f criteria.Filler) bool  { return f.Class != event.Read && f.Class != event.Execute }
