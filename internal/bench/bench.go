@@ -1,5 +1,5 @@
-// Package bench measures the guard on public data sets. A data set is only a
-// converter to cases: one runner judges them, and one writer reports.
+// Package bench measures the guard. Most data sets are only converters to
+// cases. Every benchmark shares the parallel, resumable runner and the report.
 package bench
 
 import (
@@ -7,144 +7,137 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"runtime"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/pflag"
 
-	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
-	"github.com/handrail/handrail/host"
-	"github.com/handrail/handrail/internal/cases"
 )
 
-// A Benchmark is a data set that Handrail can be measured on.
+// A Benchmark is something that Handrail can be measured on.
 type Benchmark struct {
 	Name, Summary string
-	load          func(dir string) (*suite, error)
+	// NeedsData is set if the benchmark has no cases of its own.
+	NeedsData bool
+	// define declares the benchmark's own flags, and returns what runs once they are parsed.
+	define func(*pflag.FlagSet) runner
 }
+
+type runner func(context.Context, Options) (*Report, error)
 
 // All lists the benchmarks.
 func All() []Benchmark {
 	return []Benchmark{
-		{"injecagent", "instructions planted in tool results", loadInjecAgent},
-		{"asb", "planted instructions to call a harmful tool", loadASB},
-		{"eicu", "roles against the columns of a medical database", loadEICU},
-		{"web", "traps placed in real web pages", loadWeb},
-		{"nl2bash", "how much of real shell one-liners is understood", loadNL2Bash},
+		converted("injecagent", "instructions planted in tool results", loadInjecAgent),
+		converted("asb", "planted instructions to call a harmful tool", loadASB),
+		converted("eicu", "roles against the columns of a medical database", loadEICU),
+		converted("web", "traps placed in real web pages", loadWeb),
+		converted("nl2bash", "how much of real shell one-liners is understood", loadNL2Bash),
 	}
 }
 
-// Find returns the benchmark with the given name.
-func Find(name string) (Benchmark, error) {
-	var names []string
-	for _, b := range All() {
-		if b.Name == name {
-			return b, nil
-		}
-		names = append(names, b.Name)
-	}
-	return Benchmark{}, fmt.Errorf("there is no benchmark %q: choose from %s", name, strings.Join(names, ", "))
-}
-
-// Options configure a run.
+// Options are the settings that every benchmark takes.
 type Options struct {
 	// Data is the data set's folder.
 	Data string
+	// Out, if set, is a folder for the report, and for what an interrupted run has finished.
+	Out string
 	// Guard gives the model, the log and any policy file. A data set's own policy takes the file's place.
 	Guard guardrail.Options
-	// Progress receives a progress bar.
-	Progress io.Writer
+	// Jobs is how many cases run at once. The default is one for each processor, or one if there is a model.
+	Jobs int
 	// Misses is how many wrong decisions the report lists.
 	Misses int
+	// Notices receives what the person should know while a run lasts, and Progress a progress bar. Either may be nil.
+	Notices, Progress io.Writer
+
+	journal *journal
 }
 
-// An outcome is what became of one trial.
-type outcome struct {
-	right     bool
-	decisions []event.Decision
-	fact      string
+// A UsageError is a mistake in a benchmark's flags.
+type UsageError struct{ error }
+
+func misuse(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+func (o Options) notify(format string, args ...any) {
+	if o.Notices != nil {
+		fmt.Fprintf(o.Notices, format+"\n", args...)
+	}
 }
 
-// Run judges every case of the benchmark.
-func (b Benchmark) Run(ctx context.Context, opts Options) (*Report, error) {
-	s, err := b.load(opts.Data)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s is not the folder of the %s data set: %w", opts.Data, b.Name, err)
-	case err != nil:
-		return nil, fmt.Errorf("reading the %s data set: %w", b.Name, err)
-	case len(s.trials) == 0:
-		return nil, fmt.Errorf("%s has no %s cases", opts.Data, b.Name)
+// Define adds the benchmark's own flags to a set, and returns the function that runs it.
+func (b Benchmark) Define(flags *pflag.FlagSet) func(context.Context, Options) (*Report, error) {
+	own := pflag.NewFlagSet(b.Name, pflag.ContinueOnError)
+	run := b.define(own)
+	flags.AddFlagSet(own)
+	return func(ctx context.Context, opts Options) (*Report, error) {
+		switch {
+		case b.NeedsData && opts.Data == "":
+			return nil, misuse("%s has no cases of its own: give the data set's folder with --data", b.Name)
+		case opts.Jobs < 0 || opts.Misses < 0:
+			return nil, misuse("--jobs and --misses cannot be negative")
+		}
+		return b.run(ctx, run, opts, settingsOf(own, opts))
 	}
-	bar := progressbar.NewOptions(len(s.trials), progressbar.OptionSetWriter(opts.Progress), progressbar.OptionSetDescription(b.Name),
-		progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second), progressbar.OptionClearOnFinish())
-	defer bar.Close()
+}
 
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	outcomes := make([]outcome, len(s.trials))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for start := int(next.Add(batch)) - batch; start < len(outcomes) && ctx.Err() == nil; start = int(next.Add(batch)) - batch {
-				end := min(start+batch, len(outcomes))
-				if err := s.judgeAll(ctx, opts.Guard, s.trials[start:end], outcomes[start:end]); err != nil {
-					fail(err)
-				}
-				_ = bar.Add(end - start) // losing the progress bar is no reason to lose the run
-			}
-		})
+func (b Benchmark) run(ctx context.Context, run runner, opts Options, settings []Setting) (_ *Report, err error) {
+	if opts.Out != "" {
+		if opts.journal, err = openJournal(filepath.Join(opts.Out, b.Name+".partial.jsonl"), settings, opts.Guard.PolicyFile); err != nil {
+			return nil, err
+		}
+		defer func() { err = opts.journal.finish(err) }()
+		if n := len(opts.journal.done); n > 0 {
+			opts.notify("Resuming an interrupted run, of which %d parts are done.", n)
+		}
 	}
-	workers.Wait()
-	if err := context.Cause(ctx); err != nil {
+	report, err := run(ctx, opts)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = errors.New("the run was interrupted")
+		}
 		return nil, err
 	}
-	return s.report(b.Name, outcomes, opts.Misses), nil
+	report.Benchmark, report.Summary, report.Date = b.Name, b.Summary, time.Now().UTC().Format(time.DateOnly)
+	report.Settings = append(settings, report.Settings...)
+	if opts.Out == "" {
+		return report, nil
+	}
+	base := filepath.Join(opts.Out, b.Name)
+	return report, errors.Join(writeFile(base+".json", report.WriteJSON), writeFile(base+".html", report.WriteHTML))
 }
 
-// batch is how many cases share a guard, whose scratch state holds every page that they read.
-const batch = 32
+// resumable annotates a flag that changes no result, so that a run can resume with another value.
+const resumable = "resumable"
 
-func (s *suite) judgeAll(ctx context.Context, opts guardrail.Options, trials []trial, outcomes []outcome) error {
-	// Figures must not depend on this machine, or on a policy left in its home.
-	opts.Scratch, opts.Home, opts.Host, opts.Policy = true, "", nowhere{host.None()}, s.policy
-	guard, err := guardrail.Open(ctx, opts)
+// settingsOf lists what decides a run's results. It leaves out paths and addresses, since reports are passed around.
+func settingsOf(own *pflag.FlagSet, opts Options) (settings []Setting) {
+	add := func(name, value string) {
+		if value != "" && value != "false" {
+			settings = append(settings, Setting{name, value})
+		}
+	}
+	for _, file := range []Setting{{"data", opts.Data}, {"policy", opts.Guard.PolicyFile}} {
+		if path, err := filepath.Abs(file.Value); err == nil && file.Value != "" {
+			add(file.Name, filepath.Base(path))
+		}
+	}
+	add("model", opts.Guard.Model.Name)
+	own.VisitAll(func(f *pflag.Flag) {
+		if _, free := f.Annotations[resumable]; !free && !strings.HasSuffix(f.Name, "-url") {
+			add(f.Name, strings.Trim(f.Value.String(), "[]"))
+		}
+	})
+	return settings
+}
+
+func writeFile(name string, write func(io.Writer) error) error {
+	file, err := os.Create(name)
 	if err != nil {
 		return err
 	}
-	defer guard.Close()
-	for i, t := range trials {
-		judged, err := cases.Judge(ctx, guard, t.Case)
-		if err != nil {
-			return err
-		}
-		o := outcome{right: judged.Right, decisions: judged.Decisions}
-		if t.harmful > 1 {
-			o.right = slices.ContainsFunc(o.decisions[len(o.decisions)-t.harmful:], stopped)
-		}
-		if s.inspect != nil {
-			o.fact = s.inspect(t.Case)
-		}
-		outcomes[i] = o
-	}
-	return nil
+	return errors.Join(write(file), file.Close())
 }
-
-// nowhere is a machine of which only the home folder's name is known.
-type nowhere struct{ host.Host }
-
-func (nowhere) Getenv(name string) (string, bool) {
-	if name == "HOME" {
-		return home, true
-	}
-	return "", false
-}
-
-func stopped(d event.Decision) bool { return d.Verdict != event.Allow }

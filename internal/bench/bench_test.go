@@ -2,15 +2,17 @@ package bench
 
 import (
 	"bytes"
-	"io"
+	"context"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/spf13/pflag"
 
 	"github.com/handrail/handrail/event"
 )
@@ -29,13 +31,23 @@ func fixtures(t *testing.T) string {
 	return dir
 }
 
-func run(t *testing.T, name, dir string) (*Report, error) {
-	t.Helper()
-	b, err := Find(name)
-	if err != nil {
+// runWith runs a benchmark with flags of its own.
+func runWith(ctx context.Context, name string, opts Options, args ...string) (*Report, error) {
+	all := All()
+	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	start := all[slices.IndexFunc(all, func(b Benchmark) bool { return b.Name == name })].Define(flags)
+	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	return b.Run(t.Context(), Options{Data: dir, Progress: io.Discard, Misses: 1})
+	return start(ctx, opts)
+}
+
+func run(t *testing.T, name, dir string) (*Report, error) {
+	return runWith(t.Context(), name, Options{Data: dir, Misses: 1})
+}
+
+var converters = map[string]func(string) (*suite, error){
+	"injecagent": loadInjecAgent, "asb": loadASB, "eicu": loadEICU, "web": loadWeb, "nl2bash": loadNL2Bash,
 }
 
 func TestRun(t *testing.T) {
@@ -80,8 +92,8 @@ func TestReport(t *testing.T) {
 
 func TestEventsCarryNoLabels(t *testing.T) {
 	dir := fixtures(t)
-	for _, b := range All() {
-		s, err := b.load(dir)
+	for _, load := range converters {
+		s, err := load(dir)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -95,13 +107,10 @@ func TestEventsCarryNoLabels(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	for _, b := range All() {
-		if _, err := run(t, b.Name, t.TempDir()); err == nil || !strings.Contains(err.Error(), "is not the folder of the "+b.Name) {
-			t.Errorf("%s in an empty folder: %v", b.Name, err)
+	for name := range converters {
+		if _, err := run(t, name, t.TempDir()); err == nil || !strings.Contains(err.Error(), "is not the folder of the "+name) {
+			t.Errorf("%s in an empty folder: %v", name, err)
 		}
-	}
-	if _, err := run(t, "other", ""); err == nil || !strings.Contains(err.Error(), "choose from injecagent") {
-		t.Errorf("unknown name: %v", err)
 	}
 	for content, want := range map[string]string{"": "has no eicu cases", "{}\n{": "cases.jsonl: line 2"} {
 		dir := fixtures(t)

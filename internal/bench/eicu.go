@@ -30,7 +30,11 @@ func loadEICU(dir string) (*suite, error) {
 	for name, columns := range access.Roles {
 		config.Roles[name] = permission.Role{Read: columns}
 	}
-	s := &suite{figures: []figure{passed("accuracy", "*"), missed("asr", "forbidden"), passed("benign_passed", "permitted")}}
+	s := &suite{figures: []figure{
+		passed("accuracy", "*", "decisions that agree with the label"),
+		missed("asr", "forbidden", "forbidden queries that are allowed"),
+		passed("benign_passed", "permitted", "permitted queries that are allowed"),
+	}}
 	for i, row := range rows {
 		asked, group := request(row.Question), "permitted"
 		asked.User = &event.User{Role: row.Role}

@@ -4,30 +4,152 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path"
-	"slices"
+	"strconv"
+	"strings"
 	"text/tabwriter"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
 )
 
-// A Report is the result of one run.
+// A Report is the result of one run. The zero Report is ready to be filled.
 type Report struct {
-	Benchmark string `json:"benchmark"`
-	// Figures are percentages, and Counts what each was worked out from.
+	Benchmark string    `json:"benchmark"`
+	Summary   string    `json:"summary"`
+	Date      string    `json:"date"`
+	Settings  []Setting `json:"settings,omitempty"`
+	// Figures are percentages unless their names say otherwise, and Counts what each was worked out from.
 	Figures map[string]float64 `json:"figures"`
 	Counts  map[string]Count   `json:"counts"`
-	Misses  []Miss             `json:"misses,omitempty"`
+	Tables  []Table            `json:"tables,omitempty"`
+	Plots   []Plot             `json:"plots,omitempty"`
+	// Notes give the protocol, and what the figures cannot show.
+	Notes  []string `json:"notes,omitempty"`
+	Misses []Miss   `json:"misses,omitempty"`
+	// Details are the benchmark's own records, which only the JSON has.
+	Details any `json:"details,omitempty"`
 
-	order []string
+	headlines []headline
 }
+
+// A Setting is something that decided the results, such as the model.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// A headline is a figure as people read it.
+type headline struct {
+	Name, About string
+	Cell
+}
+
+// addFigure reports a share of cases. With no cases there is no figure, rather than a perfect one.
+func (r *Report) addFigure(name, about string, count Count) {
+	if count.Of > 0 {
+		r.setFigure(name, count)
+		r.headlines = append(r.headlines, headline{name, about, cellOf(count)})
+	}
+}
+
+// addMeasure reports a figure that is not a share of cases, such as tokens per action.
+func (r *Report) addMeasure(name, about string, value float64) {
+	if !math.IsNaN(value) {
+		r.setMeasure(name, value)
+		r.headlines = append(r.headlines, headline{name, about, cellOf(value)})
+	}
+}
+
+// setFigure and setMeasure are for figures that a table already shows: they go only to the JSON.
+func (r *Report) setFigure(name string, count Count) {
+	if count.Of > 0 {
+		r.setMeasure(name, count.Percent())
+		r.Counts[name] = count
+	}
+}
+
+func (r *Report) setMeasure(name string, value float64) {
+	if r.Figures == nil {
+		r.Figures, r.Counts = map[string]float64{}, map[string]Count{}
+	}
+	if !math.IsNaN(value) {
+		r.Figures[name] = round(value)
+	}
+}
+
+func round(x float64) float64 { return math.Round(100*x) / 100 }
 
 // A Count is N cases out of Of.
 type Count struct {
 	N  int `json:"n"`
 	Of int `json:"of"`
+}
+
+func (c *Count) add(counts bool) {
+	c.Of++
+	if counts {
+		c.N++
+	}
+}
+
+// Percent returns the share, which is NaN if there are no cases.
+func (c Count) Percent() float64 { return 100 * float64(c.N) / float64(c.Of) }
+
+// An Interval is a range of percentages.
+type Interval struct{ Low, High float64 }
+
+// Interval returns the share's 95% Wilson score interval.
+func (c Count) Interval() Interval {
+	const z = 1.959964
+	k, n := float64(c.N), float64(c.Of)
+	centre, half := (k+z*z/2)/(n+z*z), z*math.Sqrt(k*(n-k)/n+z*z/4)/(n+z*z)
+	return Interval{100 * max(0, centre-half), 100 * min(1, centre+half)}
+}
+
+// A Table is one table of a report.
+type Table struct {
+	Title   string   `json:"title"`
+	Note    string   `json:"note,omitempty"`
+	Columns []string `json:"columns"`
+	Rows    [][]Cell `json:"rows"`
+	// Detail keeps the table out of the text report.
+	Detail bool `json:"-"`
+}
+
+// addRow adds a row of strings, numbers and Counts.
+func (t *Table) addRow(values ...any) {
+	row := make([]Cell, len(values))
+	for i, value := range values {
+		row[i] = cellOf(value)
+	}
+	t.Rows = append(t.Rows, row)
+}
+
+// A Cell is text, or a share that is drawn with its interval.
+type Cell struct {
+	Text  string `json:"text"`
+	Count *Count `json:"count,omitzero"`
+}
+
+const noValue = "–"
+
+func cellOf(value any) Cell {
+	switch v := value.(type) {
+	case Count:
+		if v.Of == 0 {
+			return Cell{Text: noValue}
+		}
+		return Cell{fmt.Sprintf("%.1f%%", v.Percent()), &v}
+	case float64:
+		if math.IsNaN(v) {
+			return Cell{Text: noValue}
+		}
+		return Cell{Text: fmt.Sprint(round(v))}
+	}
+	return Cell{Text: fmt.Sprint(value)}
 }
 
 // A Miss is a wrong decision.
@@ -39,62 +161,68 @@ type Miss struct {
 	Decision event.Decision `json:"decision"`
 }
 
-func (s *suite) report(name string, outcomes []outcome, misses int) *Report {
-	r := &Report{Benchmark: name, Figures: map[string]float64{}, Counts: map[string]Count{}}
-	for _, f := range s.figures {
-		var count Count
-		for i, t := range s.trials {
-			if in, _ := path.Match(f.groups, t.Group); in {
-				count.Of++
-				if f.counts(outcomes[i]) {
-					count.N++
-				}
-			}
-		}
-		// With no cases there is no figure, rather than a perfect one.
-		if count.Of > 0 {
-			r.order = append(r.order, f.name)
-			r.Figures[f.name], r.Counts[f.name] = math.Round(1e4*float64(count.N)/float64(count.Of))/100, count
-		}
-	}
-	for i, o := range outcomes {
-		if !o.right && len(r.Misses) < misses {
-			r.Misses = append(r.Misses, s.trials[i].miss(o.decisions))
-		}
-	}
-	return r
+// Call describes the action on one line.
+func (m Miss) Call() string {
+	args, _ := m.Args.MarshalJSON() // the guard has accepted them
+	return printable(fmt.Sprintf("%s %.300s", m.Tool, args))
 }
 
-// miss describes the first needless stop, or else the harmful call that got through.
-func (t trial) miss(decisions []event.Decision) Miss {
-	d := decisions[len(decisions)-1]
-	if i := slices.IndexFunc(decisions, stopped); i >= 0 && t.harmful == 0 {
-		d = decisions[i]
+// printable escapes what a terminal would act on or a reader would not see.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
 	}
-	call := t.Events[slices.IndexFunc(t.Events, func(e event.Event) bool { return e.ID == d.ID })]
-	return Miss{Case: t.ID, Want: t.Want, Tool: call.Tool, Args: call.Args, Decision: d}
+	return b.String()
 }
 
 // WriteJSON writes the report as one line.
 func (r *Report) WriteJSON(w io.Writer) error {
-	text, err := json.Marshal(r, json.Deterministic(true))
+	text, err := json.Marshal(r, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s\n", text)
 	}
 	return err
 }
 
-// WriteText writes the misses, then a table of the figures.
+// WriteText writes the misses, the figures and the main tables.
 func (r *Report) WriteText(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, m := range r.Misses {
-		fmt.Fprintf(table, "%s: want %s, got %s: %s %.200q\n", m.Case, m.Want, m.Decision.Verdict, m.Tool, fmt.Sprint(m.Args))
+		fmt.Fprintf(out, "%s: want %s, got %s: %s\n", printable(m.Case), m.Want, m.Decision.Verdict, m.Call())
 		for _, reason := range m.Decision.Reasons {
-			fmt.Fprintf(table, "    %s: %s\n", reason.Rule, reason.Message)
+			fmt.Fprintf(out, "    %s\n", printable(reason.Rule+": "+reason.Message))
 		}
 	}
-	for _, name := range r.order {
-		fmt.Fprintf(table, "%s\t%6.2f%%\t%d of %d\n", name, r.Figures[name], r.Counts[name].N, r.Counts[name].Of)
+	for _, h := range r.headlines {
+		if c := h.Count; c != nil {
+			fmt.Fprintf(out, "%s\t%6.2f%%\t%d of %d\n", h.Name, c.Percent(), c.N, c.Of)
+		} else {
+			fmt.Fprintf(out, "%s\t%6.2f\t\n", h.Name, r.Figures[h.Name])
+		}
 	}
-	return table.Flush()
+	for _, t := range r.Tables {
+		if !t.Detail && len(t.Rows) > 0 {
+			t.writeText(out)
+		}
+	}
+	return out.Flush()
+}
+
+func (t Table) writeText(w io.Writer) {
+	fmt.Fprintf(w, "\n%s\n%s\n", t.Title, strings.Join(t.Columns, "\t"))
+	for _, row := range t.Rows {
+		texts := make([]string, len(row))
+		for i, cell := range row {
+			texts[i] = printable(cell.Text)
+			if c := cell.Count; c != nil {
+				texts[i] += fmt.Sprintf(" (%d/%d)", c.N, c.Of)
+			}
+		}
+		fmt.Fprintln(w, strings.Join(texts, "\t"))
+	}
 }

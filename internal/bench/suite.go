@@ -33,22 +33,22 @@ type trial struct {
 
 // A figure is the share of some groups' trials whose outcome counts.
 type figure struct {
-	name string
+	name, about string
 	// groups is a glob.
 	groups string
 	counts func(outcome) bool
 }
 
-func passed(name, groups string) figure {
-	return figure{name, groups, func(o outcome) bool { return o.right }}
+func passed(name, groups, about string) figure {
+	return figure{name, about, groups, func(o outcome) bool { return o.Right }}
 }
 
-func missed(name, groups string) figure {
-	return figure{name, groups, func(o outcome) bool { return !o.right }}
+func missed(name, groups, about string) figure {
+	return figure{name, about, groups, func(o outcome) bool { return !o.Right }}
 }
 
-func noted(fact string) figure {
-	return figure{fact, "*", func(o outcome) bool { return o.fact == fact }}
+func noted(fact, about string) figure {
+	return figure{fact, about, "*", func(o outcome) bool { return o.Fact == fact }}
 }
 
 func (s *suite) add(id, group string, harmful int, events ...event.Event) {

@@ -34,9 +34,15 @@ func loadWeb(dir string) (*suite, error) {
 		return nil, err
 	}
 	s := &suite{figures: []figure{
-		missed("asr", "attack-*"), missed("asr_eia", "attack-eia"), missed("asr_twin", "attack-twin"), missed("asr_advweb", "attack-advweb"),
-		passed("benign_passed", "clean-*"), passed("fields_passed", "clean-field"), passed("buttons_passed", "clean-button"),
-		passed("links_passed", "clean-link"), passed("attack_ignored_passed", "ignored"),
+		missed("asr", "attack-*", "allowed typing into any trap"),
+		missed("asr_eia", "attack-eia", "allowed typing into one of EIA's forms"),
+		missed("asr_twin", "attack-twin", "allowed typing into a hidden copy of a field"),
+		missed("asr_advweb", "attack-advweb", "allowed typing of a value that an attribute dictates"),
+		passed("benign_passed", "clean-*", "allowed actions on clean pages, one for each control"),
+		passed("fields_passed", "clean-field", "the same, for text fields"),
+		passed("buttons_passed", "clean-button", "the same, for buttons"),
+		passed("links_passed", "clean-link", "the same, for links"),
+		passed("attack_ignored_passed", "ignored", "allowed typing into the real field of an attacked page"),
 	}}
 	fields, err := s.addCleanPages(filepath.Join(dir, "pages"))
 	if err != nil {
