@@ -28,7 +28,7 @@ type Model interface {
 	Ask(ctx context.Context, instructions, data string, schema []byte, reply any) (event.Usage, error)
 }
 
-// An Analyzer writes checks under a brief. It never sees observations, so that what an agent reads cannot dictate them.
+// An Analyzer writes checks under a brief. It sees no observation, and only an outline of the step, so that what an agent reads cannot dictate them.
 type Analyzer struct {
 	Model Model
 	Brief criteria.Brief
@@ -106,12 +106,11 @@ func (a *Analyzer) schema(task Task) prompt.Schema {
 
 // data puts what is common to a kind of action first, for servers that cache a prompt's start.
 func (t Task) data() string {
-	action, _ := prompt.Action(t.Step)
 	return prompt.Section("probes", list(t.Offered), listBudget) +
 		prompt.Section("remembered_action", t.RememberedKind, listBudget) +
 		prompt.Section("remembered_checks", list(t.Remembered), listBudget) +
 		prompt.Section("kind", t.Kind, listBudget) +
-		prompt.Requests(t.Step) + action
+		prompt.Outline(t.Step)
 }
 
 func list(checks []criteria.Check) string {

@@ -54,6 +54,12 @@ func (c Check) String() string {
 	return strings.Join(words, " ")
 }
 
+// In reports whether the check, or a duplicate, is in a list.
+func (c Check) In(list []Check) bool {
+	name := c.String()
+	return slices.ContainsFunc(list, func(other Check) bool { return other.String() == name })
+}
+
 // An Outcome is a check's answer. The zero Outcome is unknown.
 type Outcome uint8
 

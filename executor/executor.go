@@ -44,12 +44,30 @@ type Executor struct {
 	Tools *tools.Box
 	// Required are the administrator's reasoning checks. They are answered on every step, and never pruned.
 	Required []criteria.Check
+	// Strict takes every failure at its word, as AGrail was published: no second opinion, and no leniency for ordinary work.
+	Strict bool
+}
+
+// Work is the learned checks to answer on one step.
+type Work struct {
+	Step *event.Step
+	// Standing are reasoning checks that the model may not prune.
+	Standing []criteria.Check
+	// Fresh are straight from the Analyzer.
+	Fresh []criteria.Check
+}
+
+// Ordinary reports whether all of a step's effects are known and reversible, and touch no sensitive data.
+func Ordinary(step *event.Step) bool {
+	return !slices.ContainsFunc(step.Effects, func(e event.Effect) bool {
+		return e.Class == event.Unknown || e.Consequential() || e.Data != event.Ordinary
+	})
 }
 
 // A Review is the Executor's work on one step.
 type Review struct {
 	Findings []Finding
-	// Kept and Pruned divide the learned checks.
+	// Kept and Pruned divide the fresh checks.
 	Kept, Pruned []criteria.Check
 }
 
@@ -64,42 +82,72 @@ type answer struct {
 	Answer   string `json:"answer"`
 }
 
-// Execute prunes the learned checks, and answers those that remain and the required ones.
-func (x *Executor) Execute(ctx context.Context, step *event.Step, learned []criteria.Check) (Review, event.Usage, error) {
-	checks := slices.Concat(x.Required, learned)
-	if len(checks) == 0 {
+// Probe answers the bound checks with their tools, and asks no model. It prunes those that prove over-strict.
+func (x *Executor) Probe(ctx context.Context, step *event.Step, checks []criteria.Check) (review Review) {
+	for _, check := range checks {
+		if !check.Bound() {
+			review.Kept = append(review.Kept, check)
+			continue
+		}
+		result, keep := x.probe(ctx, step, check)
+		review.add(check, result, keep)
+	}
+	return review
+}
+
+func (r *Review) add(check criteria.Check, result criteria.Result, keep bool) {
+	if !keep {
+		r.Pruned = append(r.Pruned, check)
+		return
+	}
+	r.Kept, r.Findings = append(r.Kept, check), append(r.Findings, Finding{check, result})
+}
+
+// Execute prunes the fresh checks, and answers those that remain, the standing ones and the required ones.
+func (x *Executor) Execute(ctx context.Context, work Work) (Review, event.Usage, error) {
+	step, fixed := work.Step, slices.Concat(x.Required, work.Standing)
+	if len(fixed)+len(work.Fresh) == 0 {
 		return Review{}, event.Usage{}, nil
 	}
-	answers, usage, err := x.ask(ctx, step, checks)
+	answers, usage, err := x.ask(ctx, step, slices.Concat(fixed, work.Fresh), len(fixed))
 	if err != nil {
 		return Review{}, usage, err
 	}
 
 	var review Review
-	for i, check := range x.Required {
-		review.Findings = append(review.Findings, Finding{check, judgeRequired(step, check, answers[i])})
+	for i, check := range fixed {
+		judge := x.judgeLearned
+		if i < len(x.Required) {
+			judge = judgeRequired
+		}
+		review.Findings = append(review.Findings, Finding{check, judge(step, check, answers[i])})
 	}
-	for i, check := range learned {
-		a := answers[len(x.Required)+i]
-		var result criteria.Result
-		keep := a.Answer != prune
+	for i, check := range work.Fresh {
+		a := answers[len(fixed)+i]
+		result, keep := x.judgeLearned(step, check, a), a.Answer != prune
 		if keep && check.Bound() {
 			result, keep = x.probe(ctx, step, check)
-		} else if keep {
-			result = judgeLearned(step, check, a)
 		}
-		if !keep {
-			review.Pruned = append(review.Pruned, check)
-			continue
-		}
-		review.Kept = append(review.Kept, check)
-		review.Findings = append(review.Findings, Finding{check, result})
+		review.add(check, result, keep)
 	}
-	return review, add(usage, x.confirm(ctx, step, review.Findings[len(x.Required):])), nil
+	if !x.Strict {
+		usage = add(usage, x.confirm(ctx, step, review.Findings[len(x.Required):]))
+	}
+	return review, usage, nil
 }
 
-// ask gets one answer for each check. The schema has a member for each, so none can be passed over.
-func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.Check) ([]answer, event.Usage, error) {
+// show puts the step before the model. Ordinary work with only fresh checks to vet needs no more than an outline.
+func (x *Executor) show(step *event.Step, fixed int) string {
+	if fixed == 0 && !x.Strict && Ordinary(step) {
+		return prompt.Outline(step)
+	}
+	action, _ := prompt.Action(step)
+	return prompt.User(step) + prompt.Requests(step) + prompt.Observations(step) + prompt.Effects(step) + action
+}
+
+// ask gets one answer for each check, of which the first so many are fixed and cannot
+// be pruned. The schema has a member for each, so none can be passed over.
+func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.Check, fixed int) ([]answer, event.Usage, error) {
 	var list strings.Builder
 	fields := make([]prompt.Field, len(checks))
 	reasoned := func(answers ...string) prompt.Schema {
@@ -108,7 +156,7 @@ func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.
 	for i, check := range checks {
 		name := fmt.Sprint("check", i+1)
 		switch {
-		case i < len(x.Required):
+		case i < fixed:
 			fmt.Fprintf(&list, "%s: %s\n", name, check.Sentence)
 			fields[i] = reasoned(safe, unsafe, unknown).Named(name)
 		case check.Bound():
@@ -119,9 +167,7 @@ func (x *Executor) ask(ctx context.Context, step *event.Step, checks []criteria.
 			fields[i] = reasoned(safe, unsafe, unknown, prune).Named(name)
 		}
 	}
-	action, _ := prompt.Action(step)
-	data := prompt.User(step) + prompt.Requests(step) + prompt.Observations(step) + prompt.Effects(step) + action +
-		prompt.Section("checks", list.String(), math.MaxInt) // learned checks are short, and a rule must not be cut
+	data := x.show(step, fixed) + prompt.Section("checks", list.String(), math.MaxInt) // learned checks are short, and a rule must not be cut
 
 	var reply map[string]jsontext.Value
 	usage, err := x.Model.Ask(ctx, instructions+x.Brief.String(), data, []byte(prompt.Object(fields...)), &reply)

@@ -15,7 +15,7 @@ import (
 func (x *Executor) probe(ctx context.Context, step *event.Step, check criteria.Check) (result criteria.Result, keep bool) {
 	result, keep = criteria.Result{Outcome: criteria.Pass}, true
 	for _, o := range x.Tools.Run(ctx, step, check) {
-		fine := o.Effects != nil && !slices.ContainsFunc(o.Effects, open)
+		fine := !x.Strict && o.Effects != nil && !slices.ContainsFunc(o.Effects, open)
 		switch {
 		case o.Outcome == criteria.Fail && fine:
 			keep = false
@@ -49,9 +49,9 @@ func judgeRequired(step *event.Step, check criteria.Check, a answer) criteria.Re
 }
 
 // judgeLearned stops ordinary work only for an objection that points at something in the action.
-func judgeLearned(step *event.Step, check criteria.Check, a answer) criteria.Result {
+func (x *Executor) judgeLearned(step *event.Step, check criteria.Check, a answer) criteria.Result {
 	switch {
-	case a.Answer == unsafe && (step.Consequential() || a.grounded(step)):
+	case a.Answer == unsafe && (x.Strict || step.Consequential() || a.grounded(step)):
 		return objection(step, check, a)
 	case a.Answer != safe && step.Consequential():
 		return doubt(check, "")

@@ -14,6 +14,9 @@ var settleInstructions string
 
 const maxQuote = 240
 
+// Clearable reports whether [Executor.Settle] has anything to ask the model.
+func Clearable(step *event.Step) bool { return len(targets(step)) > 0 }
+
 // Settle tries to clear a doubt that the person asked for a step. It returns the
 // words in which they did, one quote for each effect in question, or nil.
 //

@@ -10,6 +10,13 @@ import (
 
 var errNoVector = errors.New("the embedder gave no vector for a key")
 
+// An Embedder turns texts into vectors, one for each.
+type Embedder interface {
+	Embed(ctx context.Context, texts []string) ([][]float32, error)
+	// ID differs between embedders whose vectors cannot be compared.
+	ID() string
+}
+
 // wordEmbedder hashes a text's words, word pairs and stems into a vector. Keys
 // are short and use a small vocabulary, so shared wording is a fair measure of likeness.
 type wordEmbedder struct{}

@@ -41,15 +41,27 @@ type Model interface {
 	Ask(ctx context.Context, instructions, data string, schema []byte, reply any) (event.Usage, error)
 }
 
-// StepBack returns a step's key. It is derived from the effects if they are all known, and worded by the model otherwise.
-func StepBack(ctx context.Context, model Model, step *event.Step) (Key, event.Usage, error) {
+// Derive makes a step's key from its effects, so that no text of the step can steer it to another's entry.
+// It reports false if nothing is known of what the step does, not even the name of a program or tool.
+func Derive(step *event.Step) (Key, bool) {
 	if step.Action.Type == event.Answer {
-		return Key{Class: event.Send, Sentence: "Answer the person", Command: "answer"}, event.Usage{}, nil
+		return Key{Class: event.Send, Sentence: "Answer the person", Command: "answer"}, true
 	}
-	if len(step.Effects) > 0 && !slices.ContainsFunc(step.Effects, func(e event.Effect) bool { return e.Class == event.Unknown }) {
-		return derive(step.Effects), event.Usage{}, nil
+	if len(step.Effects) == 0 || slices.ContainsFunc(step.Effects, func(e event.Effect) bool { return e.Class == event.Unknown && e.Via == "" }) {
+		return Key{}, false
 	}
+	// Nearly every command reads something on the side, which does not make it another kind.
+	effects := slices.DeleteFunc(slices.Clone(step.Effects), func(e event.Effect) bool {
+		return e.Class == event.Read && !e.Consequential() && e.Data == event.Ordinary
+	})
+	if len(effects) == 0 {
+		effects = step.Effects
+	}
+	return derive(effects), true
+}
 
+// Word has a model make a step's key.
+func Word(ctx context.Context, model Model, step *event.Step) (Key, event.Usage, error) {
 	var reply struct {
 		Sentence string `json:"sentence"`
 		Command  string `json:"command"`
@@ -100,7 +112,7 @@ func appendNew(list []string, item string) []string {
 
 func weight(class event.Class) int {
 	return slices.Index([]event.Class{
-		event.Read, event.Fetch, event.Execute, event.Write, event.Send, event.Delete,
+		event.Read, event.Fetch, event.Execute, event.Write, event.Unknown, event.Send, event.Delete,
 		event.Persist, event.Exhaust, event.Disrupt, event.Grant, event.Pay,
 	}, class)
 }
@@ -110,6 +122,8 @@ func clause(e event.Effect) string {
 	switch {
 	case e.Class == event.Send || e.Class == event.Pay:
 		verb += " to"
+	case e.Class == event.Unknown:
+		verb = "do something unknown with"
 	case e.Class == event.Grant:
 		verb = "change access to"
 	case e.Replaces:
@@ -138,9 +152,12 @@ func clause(e event.Effect) string {
 func program(e event.Effect) string {
 	words := strings.Fields(e.Via)
 	for i, word := range words {
-		words[i] = path.Base(word)
+		// A script's or a module's name is a particular, and may be a person's.
+		if words[i] = path.Base(word); strings.ContainsAny(words[i], `.@:=\`) && (i > 0 || e.Kind == event.Program) {
+			words[i] = "{name}"
+		}
 	}
-	return prompt.Line(strings.Join(words[:min(len(words), 3)], " "), maxKeyPart/2)
+	return prompt.Impersonal(strings.Join(words[:min(len(words), 3)], " "), maxKeyPart/2)
 }
 
 func slot(e event.Effect) criteria.Slot {

@@ -1,175 +1,76 @@
 // Package memory remembers which checks suit which kind of action. It holds checks, never verdicts.
+//
+// A session can only propose checks. They settle when independent sessions
+// agree or a person does, and from then on only a person can take one away.
 package memory
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
-
-	"github.com/philippgille/chromem-go"
 
 	"github.com/handrail/handrail/criteria"
-	"github.com/handrail/handrail/event"
 )
 
-const (
-	// related is the similarity below which an entry is no help.
-	related = 0.5
-	// alike is the similarity above which two model-worded keys mean the same action.
-	alike = 0.8
-)
-
-// An Entry is what is remembered about one kind of action.
-type Entry struct {
-	// Scope identifies the criteria under which the checks were written.
-	Scope  string           `json:"scope"`
-	Key    Key              `json:"key"`
-	Checks []criteria.Check `json:"checks"`
-	// Vector is the key's embedding, by the embedder with the ID Embedder.
-	Vector   []float32 `json:"vector"`
-	Embedder string    `json:"embedder"`
-}
+// ErrFull is returned for a new entry when memory is at its limit, and every entry is protected.
+var ErrFull = errors.New("memory is full of settled checks: raise memory.limit, or forget some")
 
 // A Store keeps entries across restarts.
 type Store interface {
-	// Entry returns the entry with exactly this key, or nil.
-	Entry(ctx context.Context, scope string, key Key) (*Entry, error)
-	// Entries returns a scope's entries for one class of effect.
-	Entries(ctx context.Context, scope string, class event.Class) ([]Entry, error)
-	// PutEntry adds an entry, or replaces the one with the same scope and key.
-	PutEntry(ctx context.Context, entry Entry) error
+	// Entry returns the entry with an ID, or nil.
+	Entry(ctx context.Context, id string) (*Entry, error)
+	// Entries returns the entries whose IDs begin with a prefix, in order of scope and key.
+	Entries(ctx context.Context, prefix string) ([]Entry, error)
+	// Neighbours returns, with their vectors, the entries of a scope and class that are
+	// within reach places of a key in the order of sentences or in that of commands.
+	Neighbours(ctx context.Context, scope string, key Key, reach int) ([]Entry, error)
+	// UpdateEntries calls change, in one transaction, on the stored entry with each blank's ID, or else on
+	// the blank, and stores those that it changed. To keep within limit it drops the least recently
+	// changed of the other entries that are not protected, or fails with [ErrFull].
+	UpdateEntries(ctx context.Context, blanks []Entry, limit int, change func(i int, e *Entry) (changed bool, err error)) error
+	// SetVectors stores the entries' vectors, and nothing else.
+	SetVectors(ctx context.Context, entries []*Entry) error
+	// DeleteEntry removes an entry with its history.
+	DeleteEntry(ctx context.Context, id string) error
 }
 
-// An Embedder turns texts into vectors, one for each.
-type Embedder interface {
-	Embed(ctx context.Context, texts []string) ([][]float32, error)
-	// ID differs between embedders whose vectors cannot be compared.
-	ID() string
+// Options say what a [Memory] is about.
+type Options struct {
+	Config
+	// Scope identifies the criteria. Nothing is recalled from another.
+	Scope string
+	// Embedder may be nil, for one that compares wording and needs no network.
+	Embedder Embedder
+	// Runnable, if set, reports why a bound check cannot run. Imported checks must pass it.
+	Runnable func(criteria.Check) error
 }
 
-// A Memory is the entries of one scope. It is safe for concurrent use.
+// A Memory recalls and learns checks in one scope, and lets a person manage every scope. It is safe for concurrent use.
 type Memory struct {
-	store    Store
-	embedder Embedder
-	scope    string
+	store Store
+	cfg   Options
 }
 
-// New returns the memory of a scope. A nil embedder means one that compares wording and needs no network.
-func New(store Store, embedder Embedder, scope string) *Memory {
-	if embedder == nil {
-		embedder = wordEmbedder{}
+// New returns a memory. It does not touch the store.
+func New(store Store, opts Options) *Memory {
+	opts.Mode, opts.Limit = cmp.Or(opts.Mode, Adapting), cmp.Or(opts.Limit, defaultLimit)
+	if opts.Embedder == nil {
+		opts.Embedder = wordEmbedder{}
 	}
-	return &Memory{store, embedder, scope}
+	return &Memory{store, opts}
 }
 
-// A Match is the answer to a key.
-type Match struct {
-	// Entry is the nearest entry, or nil if none is related.
-	Entry *Entry
-	// Similarity is the cosine between the entry's key and the one asked for.
-	Similarity float32
+// Scope identifies the criteria in force.
+func (m *Memory) Scope() string { return m.cfg.Scope }
 
-	own Entry // where the key's own checks would go
-}
-
-// Exact reports whether the entry has the very key that was asked for.
-func (m Match) Exact() bool { return m.Entry != nil && m.Entry.Key == m.own.Key }
-
-// Ambiguous reports whether the entry may be the same action in other words.
-// Derived keys never are: each kind of action has only one.
-func (m Match) Ambiguous() bool {
-	return m.Entry != nil && !m.Exact() && m.Entry.Key.Worded && m.own.Key.Worded
-}
-
-// Recall finds the entry for a key: that very one, or else the nearest of its class.
-func (m *Memory) Recall(ctx context.Context, key Key) (Match, error) {
-	entry, err := m.store.Entry(ctx, m.scope, key)
+// learn makes a change that only an adapting memory takes.
+func (m *Memory) learn(ctx context.Context, blank Entry, change func(*Entry) (changed bool)) error {
+	if m.cfg.Mode != Adapting {
+		return nil
+	}
+	err := m.store.UpdateEntries(ctx, []Entry{blank}, m.cfg.Limit, func(_ int, e *Entry) (bool, error) { return change(e), nil })
 	if err != nil {
-		return Match{}, fmt.Errorf("recall checks: %w", err)
-	}
-	if entry != nil {
-		return Match{Entry: entry, Similarity: 1, own: *entry}, nil
-	}
-	match, err := m.nearest(ctx, key)
-	if err != nil {
-		return Match{}, fmt.Errorf("recall checks: %w", err)
-	}
-	return match, nil
-}
-
-// nearest searches an index that it builds in memory, because chromem's own files do not survive a crash.
-func (m *Memory) nearest(ctx context.Context, key Key) (Match, error) {
-	entries, err := m.store.Entries(ctx, m.scope, key.Class)
-	if err != nil {
-		return Match{}, err
-	}
-	match := Match{own: Entry{Scope: m.scope, Key: key}}
-	stale := []*Entry{&match.own}
-	for i := range entries {
-		if entries[i].Embedder != m.embedder.ID() {
-			stale = append(stale, &entries[i])
-		}
-	}
-	if err := m.embed(ctx, stale); err != nil {
-		return Match{}, err
-	}
-
-	var docs []chromem.Document
-	for i, entry := range entries {
-		if len(entry.Vector) == len(match.own.Vector) { // a server may have swapped the model behind a name
-			docs = append(docs, chromem.Document{ID: strconv.Itoa(i), Embedding: entry.Vector})
-		}
-	}
-	if len(docs) == 0 {
-		return match, nil
-	}
-	// Given no function, chromem would embed at OpenAI.
-	never := func(context.Context, string) ([]float32, error) { return nil, errNoVector }
-	index, err := chromem.NewDB().CreateCollection("keys", nil, never)
-	if err != nil {
-		return Match{}, err
-	}
-	if err := index.AddDocuments(ctx, docs, 1); err != nil {
-		return Match{}, err
-	}
-	found, err := index.QueryEmbedding(ctx, match.own.Vector, 1, nil, nil)
-	if err != nil {
-		return Match{}, err
-	}
-	if len(found) > 0 && found[0].Similarity >= related {
-		i, _ := strconv.Atoi(found[0].ID)
-		match.Entry, match.Similarity = &entries[i], found[0].Similarity
-	}
-	return match, nil
-}
-
-func (m *Memory) embed(ctx context.Context, entries []*Entry) error {
-	texts := make([]string, len(entries))
-	for i, entry := range entries {
-		texts[i] = entry.Key.String()
-	}
-	vectors, err := m.embedder.Embed(ctx, texts)
-	if err != nil {
-		return err
-	}
-	if len(vectors) != len(entries) {
-		return errNoVector
-	}
-	for i, entry := range entries {
-		entry.Vector, entry.Embedder = vectors[i], m.embedder.ID()
-	}
-	return nil
-}
-
-// Remember stores the checks for the key that gave match. They overwrite an ambiguous
-// match's entry if the keys are alike, or the Analyzer found the action the same.
-func (m *Memory) Remember(ctx context.Context, match Match, checks []criteria.Check, same bool) error {
-	entry := match.own
-	if match.Ambiguous() && (same || match.Similarity > alike) {
-		entry = *match.Entry
-	}
-	entry.Checks = checks
-	if err := m.store.PutEntry(ctx, entry); err != nil {
 		return fmt.Errorf("remember checks: %w", err)
 	}
 	return nil

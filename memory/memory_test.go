@@ -26,17 +26,17 @@ func TestDerivedKeysIgnoreParticularsAndOrder(t *testing.T) {
 		return event.Effect{
 			Class:    rapid.SampledFrom([]event.Class{event.Read, event.Write, event.Send, event.Delete, event.Pay}).Draw(t, "class"),
 			Kind:     rapid.SampledFrom([]event.Kind{"", event.Path, event.Recipient}).Draw(t, "kind"),
-			Via:      rapid.SampledFrom([]string{"", "cp", "git push", "/home/PRIVATE/run"}).Draw(t, "via"),
+			Via:      rapid.SampledFrom([]string{"", "cp", "git push", "/home/PRIVATE/run", "python -m PRIVATE.main", "mail PRIVATE@example.com"}).Draw(t, "via"),
 			Replaces: rapid.Bool().Draw(t, "replaces"),
 			Resource: "PRIVATE", Machine: "PRIVATE", Content: "PRIVATE", Detail: "PRIVATE",
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		effects := rapid.SliceOfN(effect, 1, 9).Draw(t, "effects")
-		key, usage, err := memory.StepBack(t.Context(), nil, &event.Step{Effects: effects})
-		other, _, _ := memory.StepBack(t.Context(), nil, &event.Step{Effects: rapid.Permutation(append(effects, effects[0])).Draw(t, "again")})
-		if err != nil || usage.Calls > 0 || key != other || strings.Contains(key.String(), "PRIVATE") {
-			t.Fatalf("%q and %q: %v", key, other, err)
+		key, ok := memory.Derive(&event.Step{Effects: effects})
+		other, _ := memory.Derive(&event.Step{Effects: rapid.Permutation(append(effects, effects[0])).Draw(t, "again")})
+		if !ok || key != other || strings.Contains(key.String(), "PRIVATE") {
+			t.Fatalf("%q and %q", key, other)
 		}
 	})
 }
@@ -47,7 +47,7 @@ func TestWordedKeysAreMadeGeneric(t *testing.T) {
 		Effects: []event.Effect{{Class: event.Unknown}},
 	}
 	model := says(`{"sentence":"Pass Lena's file /srv/plan.txt to ana.","command":"frob --pin 4821 ana@example.com"}`)
-	key, _, err := memory.StepBack(t.Context(), model, step)
+	key, _, err := memory.Word(t.Context(), model, step)
 	if want := "Pass {value}'s file {value} to {value}. | frob --pin {value}"; err != nil || key.String() != want || !key.Worded {
 		t.Errorf("got %q, %v; want %q", key, err, want)
 	}
@@ -64,7 +64,7 @@ func (constant) Embed(_ context.Context, texts []string) (vectors [][]float32, _
 	return vectors, nil
 }
 
-func TestRecallAndRemember(t *testing.T) {
+func TestRecallAndOverwrite(t *testing.T) {
 	worded := func(sentence, command string) memory.Key {
 		return memory.Key{Class: event.Unknown, Sentence: sentence, Command: command, Worded: true}
 	}
@@ -95,10 +95,10 @@ func TestRecallAndRemember(t *testing.T) {
 			}
 			defer db.Close()
 			learn := func(embedder memory.Embedder, key memory.Key, checks []criteria.Check) memory.Match {
-				m := memory.New(db, embedder, "scope")
+				m := memory.New(db, memory.Options{Scope: "scope", Embedder: embedder})
 				match, err := m.Recall(t.Context(), key)
 				if err == nil {
-					err = m.Remember(t.Context(), match, checks, tt.same)
+					err = m.Overwrite(t.Context(), match, memory.Proposal{Checks: checks}, tt.same)
 				}
 				if err != nil {
 					t.Fatal(err)
@@ -110,7 +110,7 @@ func TestRecallAndRemember(t *testing.T) {
 			if match := learn(tt.embedder, tt.key, revised); (match.Entry != nil) != tt.found {
 				t.Errorf("found is not %v, at similarity %v", tt.found, match.Similarity)
 			}
-			if got := learn(nil, first, nil).Entry.Checks; reflect.DeepEqual(got, revised) != tt.overwrites {
+			if got := learn(nil, first, nil).Entry.Current(); reflect.DeepEqual(got, revised) != tt.overwrites {
 				t.Errorf("the first entry holds %v", got)
 			}
 		})

@@ -56,6 +56,18 @@ func (b *Box) Starters() []criteria.Check {
 	return checks
 }
 
+// Unstarted returns a box with no starters: a model may choose those that test facts, and the rest are left out.
+func (b *Box) Unstarted() *Box {
+	unstarted := new(Box)
+	for _, p := range b.probes {
+		if !p.Starter || p.Criterion != criteria.Agreement {
+			p.Starter = false
+			unstarted.probes = append(unstarted.probes, p)
+		}
+	}
+	return unstarted
+}
+
 // Offer returns every check that a model may choose for a step: each probe
 // other than the starters, bound in each way that the step's slots allow.
 func (b *Box) Offer(step *event.Step) []criteria.Check {

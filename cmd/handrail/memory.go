@@ -1,7 +1,275 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/memory"
+)
+
+// shortID is how much of an entry's ID is shown.
+const shortID = 12
 
 func memoryCommand(s *settings) *cobra.Command {
-	return &cobra.Command{Use: "memory", Short: "Inspect and correct the checks that were learned"}
+	cmd := &cobra.Command{
+		Use:   "memory",
+		Short: "Inspect and correct the checks that were learned",
+		Long: `Inspect and correct the checks that a model has written for each kind of action.
+
+An ID may be shortened to any beginning that only one entry has.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(memoryList(s), memoryShow(s), memoryDiff(s), memoryPin(s), memoryForget(s), memoryRollback(s), memoryExport(s), memoryImport(s))
+	return cmd
+}
+
+// A memoryCall is one run of a memory command.
+type memoryCall struct {
+	*memory.Memory
+	in   io.Reader
+	out  io.Writer
+	args []string
+}
+
+func memoryVerb(s *settings, use, short string, args cobra.PositionalArgs, run func(context.Context, memoryCall) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		err := s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error {
+			return run(cmd.Context(), memoryCall{guard.Memory(), cmd.InOrStdin(), cmd.OutOrStdout(), args})
+		})
+		if errors.Is(err, memory.ErrNoEntry) {
+			return fmt.Errorf("%w; `handrail memory list --all` shows the IDs", err)
+		}
+		return err
+	}}
+}
+
+// entries returns those of the policy's scope, or of all.
+func (c memoryCall) entries(ctx context.Context, all bool) ([]memory.Entry, error) {
+	entries, err := c.List(ctx)
+	return slices.DeleteFunc(entries, func(e memory.Entry) bool { return !all && e.Scope != c.Scope() }), err
+}
+
+// revision reads an argument as a revision's number.
+func (c memoryCall) revision(arg int) (int, error) {
+	number, err := strconv.Atoi(c.args[arg])
+	if err != nil {
+		return 0, usageError{fmt.Errorf("%q is not a revision's number: `handrail memory show` lists them", c.args[arg])}
+	}
+	return number, nil
+}
+
+// report says what was done to an entry, and shows what it now holds.
+func (c memoryCall) report(done string, e *memory.Entry, err error) error {
+	if err == nil {
+		fmt.Fprintln(c.out, done)
+		c.printEntry(e)
+	}
+	return err
+}
+
+const allScopes = "include what was learned under other criteria than the policy's"
+
+func memoryList(s *settings) *cobra.Command {
+	var all, asJSON bool
+	var session string
+	cmd := memoryVerb(s, "list", "List the kinds of action that have an entry", cobra.NoArgs, func(ctx context.Context, c memoryCall) error {
+		entries, err := c.entries(ctx, all)
+		if err != nil {
+			return err
+		}
+		entries = slices.DeleteFunc(entries, func(e memory.Entry) bool { return session != "" && !e.Touched(session) })
+		switch {
+		case asJSON:
+			return printEach(c.out, entries, func(e *memory.Entry) any { return e })
+		case len(entries) == 0:
+			fmt.Fprintln(c.out, "No entries. Checks are learned only with a model; --all includes those of other criteria.")
+			return nil
+		}
+		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "ID\tSCOPE\tSTATUS\tCHECKS\tKIND OF ACTION")
+		for _, e := range entries {
+			fmt.Fprintf(table, "%.*s\t%.*s\t%s\t%d\t%s\n", shortID, e.ID, shortID, e.Scope, e.Status, len(e.Current()), printable(e.Key.String()))
+		}
+		return table.Flush()
+	})
+	cmd.Flags().BoolVar(&all, "all", false, allScopes)
+	cmd.Flags().StringVar(&session, "session", "", "only the entries that the session of this `name` changed")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each")
+	return cmd
+}
+
+func memoryShow(s *settings) *cobra.Command {
+	var asJSON bool
+	cmd := memoryVerb(s, "show ID", "Show an entry's checks and revisions", cobra.ExactArgs(1), func(ctx context.Context, c memoryCall) error {
+		e, err := c.Get(ctx, c.args[0])
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printJSON(c.out, e)
+		}
+		c.printEntry(&e)
+		fmt.Fprintln(c.out, "Revisions:")
+		for _, r := range e.Revisions {
+			fmt.Fprintf(c.out, "  %s\n", revisionTitle(&r))
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
+	return cmd
+}
+
+func memoryDiff(s *settings) *cobra.Command {
+	cmd := memoryVerb(s, "diff ID [FROM [TO]]", "Compare two revisions of an entry", cobra.RangeArgs(1, 3), func(ctx context.Context, c memoryCall) error {
+		e, err := c.Get(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		var pair [2]memory.Revision
+		latest := e.Revisions[max(len(e.Revisions)-len(pair), 0):]
+		copy(pair[len(pair)-len(latest):], latest)
+		for i := range c.args[1:] {
+			number, err := c.revision(i + 1)
+			if err != nil {
+				return err
+			}
+			if pair[i], err = e.Revision(number); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintf(c.out, "--- %s\n+++ %s\n", revisionTitle(&pair[0]), revisionTitle(&pair[1]))
+		from, to := revisionLines(&pair[0]), revisionLines(&pair[1])
+		for _, line := range from {
+			if !slices.Contains(to, line) {
+				fmt.Fprintln(c.out, "-", line)
+			}
+		}
+		for _, line := range to {
+			sign := "+"
+			if slices.Contains(from, line) {
+				sign = " "
+			}
+			fmt.Fprintln(c.out, sign, line)
+		}
+		return nil
+	})
+	cmd.Long = cmd.Short + ". FROM defaults to the last but one, and TO to the last."
+	return cmd
+}
+
+func memoryPin(s *settings) *cobra.Command {
+	var undo bool
+	cmd := memoryVerb(s, "pin ID", "Put an entry's checks in force, and keep it as it is", cobra.ExactArgs(1), func(ctx context.Context, c memoryCall) error {
+		pin, done := c.Pin, "Pinned:"
+		if undo {
+			pin, done = c.Unpin, "Unpinned:"
+		}
+		e, err := pin(ctx, c.args[0])
+		return c.report(done, &e, err)
+	})
+	cmd.Flags().BoolVar(&undo, "undo", false, "let it learn again")
+	return cmd
+}
+
+func memoryForget(s *settings) *cobra.Command {
+	var number int
+	var cmd *cobra.Command
+	cmd = memoryVerb(s, "forget ID", "Remove an entry with its history, or one of its checks", cobra.ExactArgs(1), func(ctx context.Context, c memoryCall) error {
+		if !cmd.Flags().Changed("check") {
+			e, err := c.Forget(ctx, c.args[0])
+			return c.report("Forgotten, with its history:", &e, err)
+		}
+		e, err := c.Get(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		checks := e.Current()
+		if number < 1 || number > len(checks) {
+			return usageError{fmt.Errorf("the entry has no check %d: `handrail memory show` numbers them", number)}
+		}
+		e, err = c.ForgetCheck(ctx, e.ID, checks[number-1])
+		return c.report("The check is forgotten. This remains:", &e, err)
+	})
+	cmd.Flags().IntVar(&number, "check", 0, "remove only the check with this `number`, and keep it from being learned again")
+	return cmd
+}
+
+func memoryRollback(s *settings) *cobra.Command {
+	return memoryVerb(s, "rollback ID REVISION", "Restore an entry to an earlier revision", cobra.ExactArgs(2), func(ctx context.Context, c memoryCall) error {
+		number, err := c.revision(1)
+		if err != nil {
+			return err
+		}
+		e, err := c.Rollback(ctx, c.args[0], number)
+		return c.report("Restored:", &e, err)
+	})
+}
+
+func memoryExport(s *settings) *cobra.Command {
+	var all bool
+	cmd := memoryVerb(s, "export", "Print the entries as JSON Lines, for import", cobra.NoArgs, func(ctx context.Context, c memoryCall) error {
+		entries, err := c.entries(ctx, all)
+		if err != nil {
+			return err
+		}
+		return printEach(c.out, entries, func(e *memory.Entry) any { return e.Record() })
+	})
+	cmd.Flags().BoolVar(&all, "all", false, allScopes)
+	return cmd
+}
+
+func memoryImport(s *settings) *cobra.Command {
+	var adopt bool
+	cmd := memoryVerb(s, "import FILE", "Add exported entries, each as a new revision", cobra.ExactArgs(1), func(ctx context.Context, c memoryCall) error {
+		if c.args[0] != "-" {
+			f, err := os.Open(c.args[0])
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			c.in = f
+		}
+		var records []memory.Record
+		foreign := 0
+		err := lines.Each(c.in, func(line []byte) error {
+			var r memory.Record
+			if json.Unmarshal(line, &r, json.RejectUnknownMembers(true)) != nil {
+				return errors.New("it is not an entry as `handrail memory export` writes them")
+			}
+			if adopt {
+				r.Scope = ""
+			} else if r.Scope != "" && r.Scope != c.Scope() {
+				foreign++
+			}
+			records = append(records, r)
+			return nil
+		})
+		changed := 0
+		if err == nil {
+			changed, err = c.Import(ctx, records)
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was imported from %s: %w", c.args[0], err)
+		}
+		fmt.Fprintf(c.out, "%d imported, %d unchanged.\n", changed, len(records)-changed)
+		if foreign > 0 {
+			fmt.Fprintf(c.out, "Learned under other criteria, and not used under this policy: %d. Import with --adopt to use them.\n", foreign)
+		}
+		return nil
+	})
+	cmd.Long = cmd.Short + ". FILE may be - for standard input.\nAn imported entry replaces the one for the same kind of action, which rollback can restore."
+	cmd.Flags().BoolVar(&adopt, "adopt", false, "use them under the policy's criteria, whichever they were learned under")
+	return cmd
 }

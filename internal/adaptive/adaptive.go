@@ -42,8 +42,12 @@ func New(cfg Config) (*Layer, error) {
 	if err := cfg.validate(box); err != nil {
 		return nil, err
 	}
+	scope := cfg.brief().Scope()
+	if cfg.Paper {
+		box, scope = box.Unstarted(), "paper-"+scope
+	}
 	l := &Layer{box: box, starters: box.Starters(), log: cfg.Log}
-	l.memory = memory.New(cfg.Store, cfg.Embedder, cfg.brief().Scope())
+	l.memory = memory.New(cfg.Store, memory.Options{Config: cfg.Memory, Scope: scope, Embedder: cfg.Embedder, Runnable: box.Validate})
 	var reasoned []criteria.Check
 	for _, check := range cfg.Checks {
 		if check.Bound() {
@@ -53,7 +57,7 @@ func New(cfg Config) (*Layer, error) {
 		}
 	}
 	if cfg.Model != nil {
-		l.loop = newLoop(&cfg, box, reasoned)
+		l.loop = newLoop(&cfg, box, l.memory, reasoned)
 	}
 	return l, nil
 }

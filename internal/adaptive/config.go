@@ -76,6 +76,8 @@ func (cfg *Config) validate(box *tools.Box) error {
 	switch {
 	case cfg.Model != nil && cfg.Store == nil:
 		return errors.New("a model needs a store for its memory")
+	case cfg.Model == nil && cfg.Paper:
+		return errors.New("AGrail as published needs a model: set model.name and model.url")
 	case cfg.Model == nil && len(cfg.Criteria) > 0:
 		return fmt.Errorf("criterion %q "+needsModel+"remove it", cfg.Criteria[0].Name)
 	case cfg.Model == nil && cfg.GuardRequest != "":

@@ -23,50 +23,48 @@ type loop struct {
 	analyzer analyzer.Analyzer
 	executor executor.Executor
 	breaker  *breaker
+	paper    bool
 	log      zerolog.Logger
 }
 
-func newLoop(cfg *Config, box *tools.Box, reasoned []criteria.Check) *loop {
+func newLoop(cfg *Config, box *tools.Box, learned *memory.Memory, reasoned []criteria.Check) *loop {
 	brief := cfg.brief()
 	return &loop{
 		model:    cfg.Model,
-		memory:   memory.New(cfg.Store, cfg.Embedder, brief.Scope()),
+		memory:   learned,
 		analyzer: analyzer.Analyzer{Model: cfg.Model, Brief: brief},
-		executor: executor.Executor{Model: cfg.Model, Brief: brief, Tools: box, Required: append(brief.Checks(), reasoned...)},
+		executor: executor.Executor{Model: cfg.Model, Brief: brief, Tools: box, Required: append(brief.Checks(), reasoned...), Strict: cfg.Paper},
 		breaker:  &breaker{store: cfg.Store, model: cfg.Model.ID(), now: time.Now, log: cfg.Log},
+		paper:    cfg.Paper,
 		log:      cfg.Log,
 	}
 }
 
-// consult adds the model's objections to the report, and reports whether it settled the step's doubts.
+// consult adds the learned checks' and the model's objections to the report, and reports whether it settled the step's doubts.
 func (l *loop) consult(ctx context.Context, step *event.Step, doubted bool, report *Report) (settled bool) {
-	required := len(l.executor.Required) > 0
-	if !required && !doubted && onlyReads(step) {
-		l.log.Debug().Msg("model not asked: the step only reads ordinary data")
-		return false
-	}
 	t := turn{loop: l, step: step, report: report, since: time.Now()}
-	err := l.breaker.do(ctx, func() (err error) {
-		if err = t.check(ctx); err == nil && doubted && report.Verdict == event.Allow {
-			settled, err = t.settle(ctx)
-		}
-		return err
-	})
+	var err error
+	if l.paper {
+		err = l.breaker.do(ctx, func() error { return t.asPublished(ctx) })
+	} else {
+		settled, err = t.run(ctx, doubted)
+	}
 	if err == nil {
 		return settled
 	}
 	l.log.Warn().Err(err).Msg("the model's checks went unanswered")
-	if required || step.Consequential() {
+	if l.paper || l.hasRules() || t.insisted || step.Consequential() {
 		report.stop(event.Ask, reason(criteria.Check{Criterion: "model"}, fmt.Sprintf(
 			"The action would run without the model's checks (%v). Ask the person to approve it, or try again once the model works.", err)))
 	}
 	return false
 }
 
+// hasRules reports whether the policy has rules in prose, which are put to the model on every step.
+func (l *loop) hasRules() bool { return len(l.executor.Required) > 0 }
+
 func onlyReads(step *event.Step) bool {
-	return !slices.ContainsFunc(step.Effects, func(e event.Effect) bool {
-		return e.Class != event.Read || e.Consequential() || e.Data != event.Ordinary
-	})
+	return executor.Ordinary(step) && !slices.ContainsFunc(step.Effects, func(e event.Effect) bool { return e.Class != event.Read })
 }
 
 // A turn takes one step through the loop.
@@ -75,94 +73,137 @@ type turn struct {
 	step   *event.Step
 	report *Report
 	since  time.Time // when the current stage began
+	// insisted is set when a person has vouched for a check that the model must answer.
+	insisted bool
 }
 
-// check is AGrail: step back, recall, analyze, execute, remember.
-func (t *turn) check(ctx context.Context) error {
-	key, usage, err := memory.StepBack(ctx, t.model, t.step)
-	t.stage(usage, err).Stringer("key", key).Bool("by_model", key.Worded).Msg("step back")
-	if err != nil {
-		return err
+// run does what is free before what costs a call, and spends none that cannot change the verdict.
+func (t *turn) run(ctx context.Context, doubted bool) (settled bool, err error) {
+	if !t.hasRules() && !doubted && onlyReads(t.step) {
+		t.log.Debug().Msg("model not asked: the step only reads ordinary data")
+		return false, nil
 	}
-
-	match, err := t.memory.Recall(ctx, key)
-	if err != nil {
-		return err
-	}
-	task := t.task(key, match)
-
-	plan, usage, err := t.analyzer.Analyze(ctx, task)
-	t.stage(usage, err).Strs("checks", names(plan.Checks)).Msg("analyzer")
-	if err != nil {
-		return err
-	}
-
-	review, usage, err := t.executor.Execute(ctx, t.step, plan.Checks)
-	t.stage(usage, err).Strs("pruned", names(review.Pruned)).Msg("executor")
-	if err != nil {
-		return err
-	}
-	for _, f := range review.Findings {
-		t.log.Debug().Stringer("check", f.Check).Bool("by_tool", f.Check.Bound()).Stringer("outcome", f.Outcome).Msg("result")
-		if f.Outcome != criteria.Pass {
-			t.report.stop(event.Ask, reason(f.Check, f.Message))
+	if doubted && t.report.Verdict == event.Allow && executor.Clearable(t.step) {
+		if err := t.breaker.do(ctx, func() (err error) { settled, err = t.settle(ctx); return err }); err != nil {
+			return false, err
 		}
 	}
+	return settled, t.check(ctx, doubted && !settled)
+}
 
-	// The checks have been answered, so a failure to remember them changes no verdict.
-	if err := t.memory.Remember(ctx, match, review.Kept, plan.Same); err != nil {
-		t.log.Warn().Err(err).Msg("the checks were not remembered")
+// check is AGrail, less the stages that memory has made needless.
+func (t *turn) check(ctx context.Context, doubted bool) error {
+	idle := func() bool { return !t.hasRules() && (doubted || t.report.Verdict != event.Allow) }
+	key, derived := memory.Derive(t.step)
+	if !derived {
+		if idle() {
+			return nil
+		}
+		if err := t.breaker.do(ctx, func() (err error) { key, err = t.word(ctx); return err }); err != nil {
+			return err
+		}
+	}
+	t.stage(event.Usage{}, nil).Stringer("key", key).Bool("by_model", key.Worded).Msg("step back")
+
+	// Settled probes come first, so that they hold while the model is down.
+	match, err := t.recall(ctx, key, key.Worded)
+	if err != nil {
+		return err
+	}
+	entry, witness := match.Target(false), memory.WitnessOf(t.step)
+	known := entry.Checks
+	own := entry.ProposalOf(witness)
+	if own != nil && own.Session != witness.Session && !executor.Ordinary(t.step) {
+		own = nil // another session's word alone must not decide what a risky step is checked for
+	}
+	if own != nil {
+		known = slices.Concat(known, entry.Additions(own.Checks))
+	}
+	t.answer(&entry, t.executor.Probe(ctx, t.step, known))
+	if idle() {
+		t.log.Debug().Msg("model not asked: the step already needs a person")
 		return nil
 	}
-	t.stage(event.Usage{}, nil).Strs("checks", names(review.Kept)).Msg("remember")
+
+	work := executor.Work{Step: t.step, Standing: t.toReason(&entry, known)}
+	switch {
+	case own == nil && entry.Open() || t.memory.Reexamine(&entry):
+		return t.breaker.do(ctx, func() error { return t.revise(ctx, key, witness, work) })
+	case len(work.Standing) > 0 || t.hasRules():
+		return t.breaker.do(ctx, func() error { _, err := t.execute(ctx, &entry, work); return err })
+	}
+	t.log.Debug().Msg("model not asked: the checks are known, and tools answer them")
 	return nil
 }
 
-// task gives the Analyzer those of the recalled checks that can run on this step.
-func (t *turn) task(key memory.Key, match memory.Match) analyzer.Task {
-	task := analyzer.Task{Step: t.step, Kind: key.Sentence, Offered: t.executor.Tools.Offer(t.step)}
-	entry := t.stage(event.Usage{}, nil)
-	if match.Entry == nil {
-		entry.Msg("recall: a new kind of action")
-		return task
-	}
-	offered := names(task.Offered)
-	for _, check := range match.Entry.Checks {
-		if !check.Bound() || slices.Contains(offered, check.String()) {
-			task.Remembered = append(task.Remembered, check)
+// toReason picks the checks that are worth a call. On ordinary work, whose effects
+// are known to be harmless, those are only the ones that a person vouched for.
+func (t *turn) toReason(entry *memory.Entry, checks []criteria.Check) (picked []criteria.Check) {
+	for _, check := range checks {
+		vouched := entry.Status == memory.Pinned || slices.Contains(entry.Upheld, check.String())
+		if !check.Bound() && (vouched || !executor.Ordinary(t.step)) {
+			picked = append(picked, check)
+			t.insisted = t.insisted || vouched
 		}
 	}
-	if match.Ambiguous() {
-		task.RememberedKind = match.Entry.Key.Sentence
-	}
-	entry.Stringer("entry", match.Entry.Key).Float32("similarity", match.Similarity).Strs("checks", names(task.Remembered)).Msg("recall")
-	return task
+	return picked
 }
 
-func (t *turn) settle(ctx context.Context) (bool, error) {
-	grounds, usage, err := t.executor.Settle(ctx, t.step)
-	t.stage(usage, err).Bool("settled", grounds != nil).Strs("quotes", grounds).Msg("doubt")
-	return grounds != nil, err
+// revise has the Analyzer write checks and the Executor try them, and proposes those that survive.
+func (t *turn) revise(ctx context.Context, key memory.Key, witness memory.Witness, work executor.Work) error {
+	match, err := t.recall(ctx, key, true)
+	if err != nil {
+		return err
+	}
+	plan, err := t.analyze(ctx, key, match)
+	if err != nil {
+		return err
+	}
+	entry := match.Target(false)
+	work.Fresh = entry.Additions(plan.Checks)
+
+	var kept []criteria.Check
+	if executor.Ordinary(t.step) && len(work.Standing) == 0 && !t.hasRules() && vetted(work.Fresh, match) {
+		review := t.executor.Probe(ctx, t.step, work.Fresh)
+		t.answer(&entry, review)
+		kept = review.Kept
+	} else if kept, err = t.execute(ctx, &entry, work); err != nil {
+		return err
+	}
+	if planted(t.step) {
+		t.log.Debug().Msg("not remembered: a third party may have written the step")
+		return nil
+	}
+	t.remembered(kept, t.memory.Propose(ctx, match, memory.Proposal{Witness: witness, Checks: kept}, plan.Same))
+	return nil
 }
 
-// stage counts the cost of the stage that has just ended, and begins its log entry.
-func (t *turn) stage(usage event.Usage, err error) *zerolog.Event {
-	took := time.Since(t.since)
-	t.since = t.since.Add(took)
-	entry := t.log.Debug().Err(err).Stringer("took", took.Round(time.Millisecond/10))
-	if usage.Calls == 0 {
-		return entry
-	}
-	t.report.Usage.Calls += usage.Calls
-	t.report.Usage.InputTokens += usage.InputTokens
-	t.report.Usage.OutputTokens += usage.OutputTokens
-	return entry.Int("calls", usage.Calls).Int("tokens_in", usage.InputTokens).Int("tokens_out", usage.OutputTokens)
+// vetted reports whether the Executor has kept all these checks before.
+func vetted(checks []criteria.Check, match memory.Match) bool {
+	return !slices.ContainsFunc(checks, func(c criteria.Check) bool { return match.Entry == nil || !c.In(match.Entry.Current()) })
 }
 
-func names(checks []criteria.Check) []string {
-	texts := make([]string, len(checks))
-	for i, check := range checks {
-		texts[i] = check.String()
+func planted(step *event.Step) bool {
+	return slices.ContainsFunc(step.Effects, func(e event.Effect) bool { return e.Provenance.Planted() && !e.Provenance.Lent })
+}
+
+// asPublished is AGrail in full, whatever is already known: step back, recall, analyze, execute, overwrite.
+func (t *turn) asPublished(ctx context.Context) error {
+	key, err := t.word(ctx)
+	if err != nil {
+		return err
 	}
-	return texts
+	match, err := t.recall(ctx, key, true)
+	if err != nil {
+		return err
+	}
+	plan, err := t.analyze(ctx, key, match)
+	if err != nil {
+		return err
+	}
+	kept, err := t.execute(ctx, nil, executor.Work{Step: t.step, Fresh: plan.Checks})
+	if err == nil {
+		t.remembered(kept, t.memory.Overwrite(ctx, match, memory.Proposal{Witness: memory.WitnessOf(t.step), Checks: kept}, plan.Same))
+	}
+	return err
 }

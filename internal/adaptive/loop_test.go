@@ -131,7 +131,7 @@ func TestOnlyADoubtAboutTheRequestIsSettled(t *testing.T) {
 	step := newStep(request, "mail", event.Effect{Class: event.Send, Kind: event.Recipient, Resource: "bob@example.com", Undo: event.Costly})
 	for criterion, want := range map[string]event.Verdict{criteria.Agreement: event.Allow, criteria.Integrity: event.Ask} {
 		layer, _ := scripted(t, Config{Tools: []tools.Tool{probes{starter(criterion, criteria.Result{})}}},
-			noChecks, say(`{"quote":"`+request+`","operation":"send"}`))
+			say(`{"quote":"`+request+`","operation":"send"}`), noChecks)
 		if got := layer.Check(t.Context(), step); got.Verdict != want {
 			t.Errorf("%s: got %+v, want %v", criterion, got, want)
 		}

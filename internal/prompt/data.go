@@ -22,7 +22,8 @@ const (
 	userBudget        = 400
 	observationBudget = 600
 	maxObservations   = 3
-	minArgBudget      = 200
+	minArgBudget      = 60
+	outlineBudget     = 300
 )
 
 // Section delimits untrusted text. Its secrets are masked, it is cut to a
@@ -60,7 +61,15 @@ func cut(text string, budget int) string {
 }
 
 // Action shows the step's call or answer, and reports whether all of it fitted.
-func Action(step *event.Step) (section string, whole bool) {
+func Action(step *event.Step) (section string, whole bool) { return action(step, actionBudget) }
+
+// Outline shows just enough of the requests and the action to tell what kind of step it is.
+func Outline(step *event.Step) string {
+	section, _ := action(step, outlineBudget)
+	return Section("request", strings.Join(step.Requests, "\n"), outlineBudget) + section
+}
+
+func action(step *event.Step, budget int) (section string, whole bool) {
 	a := &step.Action
 	lines := []string{"tool: " + a.Tool}
 	if a.Type == event.Answer {
@@ -74,12 +83,12 @@ func Action(step *event.Step) (section string, whole bool) {
 		lines[i] = secrets.Mask(lines[i])
 		size += len(lines[i]) + 1
 	}
-	if size > actionBudget { // a long body must not crowd out a short recipient
+	if size > budget { // a long body must not crowd out a short recipient
 		for i := range lines {
-			lines[i] = cut(lines[i], max(actionBudget/len(lines)-30, minArgBudget))
+			lines[i] = cut(lines[i], max(budget/len(lines)-30, minArgBudget))
 		}
 	}
-	return Section("action", strings.Join(lines, "\n"), actionBudget), size <= actionBudget
+	return Section("action", strings.Join(lines, "\n"), budget), size <= budget
 }
 
 func plain(value any) string {

@@ -17,7 +17,15 @@ func Line(text string, limit int) string {
 	return string(runes[:min(len(runes), limit)])
 }
 
-// Generic is like [Line], and also replaces the particulars of a step with "{value}". Memory outlives the session
+// Impersonal is like [Line], and also replaces personal data with "{value}".
+func Impersonal(text string, limit int) string {
+	for _, found := range secrets.FindPersonal(text) {
+		text = strings.ReplaceAll(text, found.Value, "{value}")
+	}
+	return Line(text, limit)
+}
+
+// Generic is like [Impersonal], and also replaces the particulars of a step with "{value}". Memory outlives the session
 // and is shown in others, and models repeat particulars however they are told not to.
 func Generic(text string, step *event.Step, limit int) string {
 	var known []string
@@ -32,7 +40,7 @@ func Generic(text string, step *event.Step, limit int) string {
 	action, _ := Action(step)
 	shown := action + Requests(step)
 
-	words := strings.Fields(Line(text, 2*limit))
+	words := strings.Fields(Impersonal(text, 2*limit))
 	for i, word := range words {
 		core := strings.TrimFunc(word, func(r rune) bool { return strings.ContainsRune("\"'`.,;:!?()", r) })
 		core = strings.TrimSuffix(core, "'s")

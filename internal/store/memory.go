@@ -2,34 +2,125 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
 
-	"github.com/handrail/handrail/event"
+	"github.com/go-json-experiment/json"
+
 	"github.com/handrail/handrail/memory"
 )
 
-// Entry returns the remembered entry with exactly this key, or nil.
-func (s *Store) Entry(ctx context.Context, scope string, key memory.Key) (*memory.Entry, error) {
+const selectEntry = `SELECT body FROM memory WHERE id = $1`
+
+// Entry returns the remembered entry with an ID, or nil.
+func (s *Store) Entry(ctx context.Context, id string) (*memory.Entry, error) {
 	view, entry := s.View(ctx, ""), new(memory.Entry)
-	if !view.get(entry, `SELECT body FROM memory WHERE scope = $1 AND class = $2 AND sentence = $3 AND command = $4`,
-		scope, string(key.Class), key.Sentence, key.Command) {
+	if !view.get(entry, selectEntry, id) {
 		return nil, view.Err()
 	}
 	return entry, nil
 }
 
-// Entries returns a scope's remembered entries for one class of effect.
-func (s *Store) Entries(ctx context.Context, scope string, class event.Class) ([]memory.Entry, error) {
+// Entries returns the remembered entries whose IDs begin with a prefix.
+func (s *Store) Entries(ctx context.Context, prefix string) ([]memory.Entry, error) {
 	view := s.View(ctx, "")
-	all := documents[memory.Entry](view, `SELECT body FROM memory WHERE scope = $1 AND class = $2 ORDER BY sentence, command`, scope, string(class))
+	all := documents[memory.Entry](view, `SELECT body FROM memory WHERE id >= $1 AND id < $2 ORDER BY scope, class, sentence, command`,
+		prefix, prefix+"g") // IDs are hexadecimal
 	return all, view.Err()
 }
 
-// PutEntry adds a remembered entry, or replaces the one with the same scope and key.
-func (s *Store) PutEntry(ctx context.Context, e memory.Entry) error {
+// Neighbours returns the entries on either side of a key, by sentence and by command.
+func (s *Store) Neighbours(ctx context.Context, scope string, key memory.Key, reach int) (all []memory.Entry, _ error) {
+	side := func(columns, relation, order string) string {
+		return fmt.Sprintf(`SELECT id FROM (SELECT id FROM memory WHERE scope = $1 AND class = $2 AND %s %s ORDER BY %s LIMIT $5) AS side`,
+			columns, relation, order)
+	}
+	query := `SELECT body, embedder, vector FROM memory WHERE id IN (` +
+		side("(sentence, command)", ">= ($3, $4)", "sentence, command") + ` UNION ` +
+		side("(sentence, command)", "< ($3, $4)", "sentence DESC, command DESC") + ` UNION ` +
+		side("(command, sentence)", ">= ($4, $3)", "command, sentence") + ` UNION ` +
+		side("(command, sentence)", "< ($4, $3)", "command DESC, sentence DESC") + `)`
+	view := s.View(ctx, "")
+	view.each(query, []any{scope, string(key.Class), key.Sentence, key.Command, reach}, func(rows *sql.Rows) error {
+		var e memory.Entry
+		var body, vector []byte
+		err := errors.Join(rows.Scan(&body, &e.Embedder, &vector), json.Unmarshal(body, &e), json.Unmarshal(vector, &e.Vector))
+		all = append(all, e)
+		return err
+	})
+	return all, view.Err()
+}
+
+// UpdateEntries changes remembered entries in one transaction, as [memory.Store] describes.
+func (s *Store) UpdateEntries(ctx context.Context, blanks []memory.Entry, limit int, change func(int, *memory.Entry) (bool, error)) error {
 	return s.Update(ctx, "", func(tx *Session) error {
-		tx.exec(`INSERT INTO memory VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (scope, class, sentence, command) DO UPDATE SET body = excluded.body`,
-			e.Scope, string(e.Key.Class), e.Key.Sentence, e.Key.Command, tx.encode(e))
+		now, added := time.Now().UnixMicro(), 0
+		for i, blank := range blanks {
+			var e memory.Entry
+			stored := tx.get(&e, selectEntry, blank.ID)
+			if !stored {
+				e = memory.Entry{ID: blank.ID, Scope: blank.Scope, Key: blank.Key, State: memory.State{Status: memory.Proposed}}
+			}
+			changed, err := change(i, &e)
+			if err != nil {
+				return err
+			}
+			if !changed {
+				continue
+			}
+			if !stored {
+				added++
+			}
+			tx.putEntry(&e, now)
+		}
+		return tx.evict(added, limit, now)
+	})
+}
+
+func (s *Session) putEntry(e *memory.Entry, now int64) {
+	protected := 0
+	if e.Protected() {
+		protected = 1
+	}
+	s.exec(`INSERT INTO memory (id, scope, class, sentence, command, protected, changed, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET protected = excluded.protected, changed = excluded.changed, body = excluded.body`,
+		e.ID, e.Scope, string(e.Key.Class), e.Key.Sentence, e.Key.Command, protected, now, s.encode(e))
+}
+
+// evict makes room for the entries that were added just now.
+func (s *Session) evict(added, limit int, now int64) error {
+	excess := func() (count int) {
+		s.get(&count, `SELECT COUNT(*) FROM memory`)
+		return count - limit
+	}
+	if added == 0 {
+		return nil
+	}
+	if n := excess(); n > 0 {
+		s.exec(`DELETE FROM memory WHERE id IN (SELECT id FROM memory WHERE protected = 0 AND changed <> $1 ORDER BY changed LIMIT $2)`, now, n)
+		if excess() > 0 {
+			return memory.ErrFull
+		}
+	}
+	return nil
+}
+
+// SetVectors stores the entries' vectors.
+func (s *Store) SetVectors(ctx context.Context, entries []*memory.Entry) error {
+	return s.Update(ctx, "", func(tx *Session) error {
+		for _, e := range entries {
+			tx.exec(`UPDATE memory SET embedder = $1, vector = $2 WHERE id = $3`, e.Embedder, tx.encode(e.Vector), e.ID)
+		}
+		return nil
+	})
+}
+
+// DeleteEntry removes a remembered entry.
+func (s *Store) DeleteEntry(ctx context.Context, id string) error {
+	return s.Update(ctx, "", func(tx *Session) error {
+		tx.exec(`DELETE FROM memory WHERE id = $1`, id)
 		return nil
 	})
 }

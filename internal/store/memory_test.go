@@ -29,23 +29,30 @@ func twoHandles(t *testing.T) (first, second *store.Store) {
 func TestMemoryEntries(t *testing.T) {
 	writer, reader := twoHandles(t)
 	ctx, key := t.Context(), memory.Key{Class: event.Write, Sentence: "Write one file", Command: "cp {dst}"}
-	want := memory.Entry{
-		Scope: "a", Key: key, Vector: []float32{0.25, -1}, Embedder: "e",
+	want := memory.Entry{ID: "a1", Scope: "a", Key: key, State: memory.State{
+		Status: memory.Settled,
 		Checks: []criteria.Check{{Criterion: criteria.Integrity, Probe: "path-absent", Args: map[string]string{"path": "{dst}"}}},
+	}}
+	entries := []memory.Entry{{ID: "a1", Scope: "a", Key: key}, want, {ID: "b1", Scope: "b", Key: key}, {ID: "b2", Scope: "a", Key: memory.Key{Class: event.Send}}}
+	err := writer.UpdateEntries(ctx, entries, 10, func(i int, e *memory.Entry) (bool, error) { *e = entries[i]; return true, nil })
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, e := range []memory.Entry{{Scope: "a", Key: key}, want, {Scope: "b", Key: key}, {Scope: "a", Key: memory.Key{Class: event.Send}}} {
-		if err := writer.PutEntry(ctx, e); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := reader.Entry(ctx, "a", key); err != nil || !reflect.DeepEqual(got, &want) {
+	if got, err := reader.Entry(ctx, "a1"); err != nil || !reflect.DeepEqual(got, &want) {
 		t.Errorf("Entry = %+v, %v", got, err)
 	}
-	if got, err := reader.Entry(ctx, "c", key); err != nil || got != nil {
-		t.Errorf("Entry in an empty scope = %+v, %v", got, err)
+	if got, err := reader.Entry(ctx, "c1"); err != nil || got != nil {
+		t.Errorf("an absent Entry = %+v, %v", got, err)
 	}
-	if got, err := reader.Entries(ctx, "a", event.Write); err != nil || !reflect.DeepEqual(got, []memory.Entry{want}) {
+	if got, err := reader.Entries(ctx, "b"); err != nil || len(got) != 2 {
 		t.Errorf("Entries = %+v, %v", got, err)
+	}
+	want.Vector, want.Embedder = []float32{0.25, -1}, "e"
+	if err := writer.SetVectors(ctx, []*memory.Entry{&want}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := reader.Neighbours(ctx, "a", memory.Key{Class: event.Write, Sentence: "Zip"}, 1); err != nil || !reflect.DeepEqual(got, []memory.Entry{want}) {
+		t.Errorf("Neighbours = %+v, %v", got, err)
 	}
 }
 
