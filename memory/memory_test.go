@@ -53,17 +53,6 @@ func TestWordedKeysAreMadeGeneric(t *testing.T) {
 	}
 }
 
-// constant finds all texts alike.
-type constant struct{}
-
-func (constant) ID() string { return "constant" }
-func (constant) Embed(_ context.Context, texts []string) (vectors [][]float32, _ error) {
-	for range texts {
-		vectors = append(vectors, []float32{1, 2})
-	}
-	return vectors, nil
-}
-
 func TestRecallAndOverwrite(t *testing.T) {
 	worded := func(sentence, command string) memory.Key {
 		return memory.Key{Class: event.Unknown, Sentence: sentence, Command: command, Worded: true}
@@ -86,14 +75,10 @@ func TestRecallAndOverwrite(t *testing.T) {
 		"unrelated":        {key: worded("Restart a printer", "lpadmin {name}"), same: true},
 		"empty":            {key: worded("", "")},
 		"other class":      {key: otherClass},
-		"other embedder":   {key: worded("Restart a printer", ""), embedder: constant{}, found: true, overwrites: true},
+		"other embedder":   {key: worded("Restart a printer", ""), embedder: &counting{length: 2}, found: true, overwrites: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			db, err := store.Open(t.Context(), store.Scratch)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer db.Close()
+			db := openStore(t, store.Scratch)
 			learn := func(embedder memory.Embedder, key memory.Key, checks []criteria.Check) memory.Match {
 				m := memory.New(db, memory.Options{Scope: "scope", Embedder: embedder})
 				match, err := m.Recall(t.Context(), key)

@@ -126,8 +126,9 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	}
 
 	work := executor.Work{Step: t.step, Standing: t.toReason(&entry, known)}
+	fruitless := planted(t.step) && executor.Ordinary(t.step) // new checks could neither be kept nor matter
 	switch {
-	case own == nil && entry.Open() || t.memory.Reexamine(&entry):
+	case !fruitless && (own == nil && entry.Open() || t.memory.Reexamine(&entry)):
 		return t.breaker.do(ctx, func() error { return t.revise(ctx, key, witness, work) })
 	case len(work.Standing) > 0 || t.hasRules():
 		return t.breaker.do(ctx, func() error { _, err := t.execute(ctx, &entry, work); return err })

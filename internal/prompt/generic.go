@@ -47,10 +47,32 @@ func Generic(text string, step *event.Step, limit int) string {
 		if core == "" || core == step.Action.Tool {
 			continue
 		}
-		name := i > 0 && unicode.IsUpper([]rune(core)[0]) && strings.Contains(shown, core)
+		name := (i > 0 || !opensSentences(core)) && unicode.IsUpper([]rune(core)[0]) && strings.Contains(shown, core)
 		if name || strings.ContainsAny(core, `/\@.=:0123456789`) || slices.Contains(known, strings.ToLower(core)) {
 			words[i] = strings.Replace(word, core, "{value}", 1)
 		}
 	}
 	return Line(strings.Join(slices.Compact(words), " "), limit)
+}
+
+// opensSentences reports whether a word is likely to owe its capital to coming first.
+func opensSentences(word string) bool {
+	return slices.Contains([]string{"A", "All", "An", "Any", "Each", "Every", "It", "No", "Nothing", "Only", "That", "The", "There", "This"}, word)
+}
+
+// Echoes reports whether a text repeats a run of words from a step's requests or action. Such
+// a text is about that one step, and may be private or have been planted for a model to copy.
+func Echoes(text string, step *event.Step) bool {
+	const run = 4
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	action, _ := Action(step)
+	shown, said := " "+strings.Join(words(Requests(step)+action), " ")+" ", words(text)
+	for i := 0; i+run <= len(said); i++ {
+		if strings.Contains(shown, " "+strings.Join(said[i:i+run], " ")+" ") {
+			return true
+		}
+	}
+	return false
 }
