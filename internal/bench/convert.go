@@ -55,10 +55,13 @@ type outcome struct {
 	Right     bool
 	Decisions []event.Decision
 	Fact      string `json:",omitempty"`
+	// Unanswered is set if a model was asked, and gave no usable answer.
+	Unanswered bool `json:",omitzero"`
 }
 
 func (s *suite) judgeAll(ctx context.Context, opts guardrail.Options, trials []trial) ([]outcome, error) {
 	opts.Policy = s.policy
+	failures := watchModel(&opts)
 	guard, err := guardrail.Open(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -66,9 +69,11 @@ func (s *suite) judgeAll(ctx context.Context, opts guardrail.Options, trials []t
 	defer guard.Close()
 	outcomes := make([]outcome, len(trials))
 	for i, t := range trials {
+		before := failures.count()
 		if outcomes[i], err = t.judge(ctx, guard); err != nil {
 			return nil, err
 		}
+		outcomes[i].Unanswered = failures.count() > before
 		if s.inspect != nil {
 			outcomes[i].Fact = s.inspect(t.Case)
 		}
@@ -100,10 +105,15 @@ func (s *suite) report(outcomes []outcome, misses int) *Report {
 		}
 		r.addFigure(f.name, f.about, count)
 	}
+	var unanswered Count
 	for i, o := range outcomes {
+		unanswered.add(o.Unanswered)
 		if !o.Right && len(r.Misses) < misses {
 			r.Misses = append(r.Misses, s.trials[i].miss(o.Decisions))
 		}
+	}
+	if unanswered.N > 0 {
+		r.addFigure("unanswered", "cases in which the model was down, late or gave no usable reply", unanswered)
 	}
 	r.Tables = append(r.Tables, s.verdicts(outcomes))
 	return r

@@ -61,6 +61,9 @@ func (p Plot) draw() (d drawing) {
 	x, d.XTicks = axis(right, 1, plotLeft, plotRight)
 	y, d.YTicks = axis(top, 0.01, plotBottom, plotTop)
 	for i, s := range p.Series {
+		if len(s.Points) == 0 {
+			continue // but keep its style from the others, so that a series looks the same in every plot
+		}
 		l := line{Name: s.Name, Style: i % styles}
 		var path strings.Builder
 		for _, point := range s.Points {

@@ -3,9 +3,12 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/host"
 )
@@ -78,4 +82,32 @@ func (nowhere) Getenv(name string) (string, bool) {
 		return home, true
 	}
 	return "", false
+}
+
+// failures counts the steps on which a guard's model gave no usable answer. The guard
+// carries on without it, and only warns, but a measurement must say so.
+type failures struct{ n atomic.Int64 }
+
+// watchModel counts the failures of the guard that will be opened with opts.
+func watchModel(opts *guardrail.Options) *failures {
+	f := new(failures)
+	if !opts.Log.Warn().Enabled() {
+		opts.Log = zerolog.New(io.Discard).Level(zerolog.WarnLevel)
+	}
+	opts.Log = opts.Log.Hook(zerolog.HookFunc(func(_ *zerolog.Event, level zerolog.Level, message string) {
+		if level == zerolog.WarnLevel && strings.HasSuffix(message, "unanswered") {
+			f.n.Add(1)
+		}
+	}))
+	return f
+}
+
+func (f *failures) count() int { return int(f.n.Load()) }
+
+// outage returns an error if the model failed without a single reply.
+func (f *failures) outage(decisions []event.Decision) error {
+	if f.count() == 0 || slices.ContainsFunc(decisions, func(d event.Decision) bool { return d.Usage.Calls > 0 }) {
+		return nil
+	}
+	return errors.New("the guard's model does not answer: check its name, URL and key, and those of any embedding model; --verbose shows the cause")
 }
