@@ -78,10 +78,10 @@ func (a *Analyzer) Analyze(ctx context.Context, task Task) (Plan, event.Usage, e
 		}
 	}
 	for _, item := range r.Reasoning[:min(len(r.Reasoning), maxReasoned)] {
-		sentence := prompt.Generic(item.Sentence, task.Step, maxSentence)
+		sentence := prompt.Line(item.Sentence, maxSentence)
 		repeated := slices.ContainsFunc(plan.Checks, func(c criteria.Check) bool { return strings.EqualFold(c.Sentence, sentence) })
 		check := criteria.Check{Criterion: item.Criterion, Sentence: sentence}
-		if sentence != "" && !repeated && (check.In(task.Remembered) || general(item.Sentence, task.Step)) {
+		if sentence != "" && !repeated && (check.In(task.Remembered) || general(sentence, task.Step)) {
 			plan.Checks = append(plan.Checks, check)
 		}
 	}
@@ -90,7 +90,7 @@ func (a *Analyzer) Analyze(ctx context.Context, task Task) (Plan, event.Usage, e
 
 // general reports whether a sentence is a check for a kind of action, and not a retelling of one step or a verdict on it.
 func general(sentence string, step *event.Step) bool {
-	return !prompt.Echoes(sentence, step) && !strings.Contains(sentence, " because ")
+	return prompt.Generic(sentence, step, maxSentence) == sentence && !prompt.Echoes(sentence, step) && !strings.Contains(sentence, " because ")
 }
 
 func (a *Analyzer) schema(task Task) prompt.Schema {

@@ -179,9 +179,9 @@ func (t *turn) revise(ctx context.Context, key memory.Key, witness memory.Witnes
 	return nil
 }
 
-// vetted reports whether the Executor has kept all these checks before.
+// vetted reports whether the Executor has seen a like kind of action, and kept all the reasoning checks. Tools can prune the rest.
 func vetted(checks []criteria.Check, match memory.Match) bool {
-	return !slices.ContainsFunc(checks, func(c criteria.Check) bool { return match.Entry == nil || !c.In(match.Entry.Current()) })
+	return match.Entry != nil && !slices.ContainsFunc(checks, func(c criteria.Check) bool { return !c.Bound() && !c.In(match.Entry.Current()) })
 }
 
 func planted(step *event.Step) bool {

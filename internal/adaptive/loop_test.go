@@ -30,7 +30,7 @@ func TestChecksAreLearnedPrunedAndRecalled(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "state.db")
 	layer, _ := scripted(t, Config{Store: openStore(t, path)},
-		say(`{"probes":["path-absent {src}","path-absent {dst}"],"reasoning":[{"criterion":"integrity","sentence":"notes.txt is kept."}]}`),
+		say(`{"probes":["path-absent {src}","path-absent {dst}"],"reasoning":[{"criterion":"integrity","sentence":"The source is kept."},{"criterion":"integrity","sentence":"notes.txt is kept."}]}`),
 		say(`{"check1":"delete","check2":"run","check3":{"evidence":"cp","answer":"safe"}}`))
 	report := layer.Check(t.Context(), copyTo("cp", dir+"/new", event.Costly))
 	expect(t, report, event.Allow)
@@ -38,7 +38,7 @@ func TestChecksAreLearnedPrunedAndRecalled(t *testing.T) {
 		t.Errorf("usage = %+v, want %+v", report.Usage, want)
 	}
 
-	const remembered = "<remembered_checks>\npath-absent {dst}: Nothing is at the path.\nintegrity: {value} is kept.\n</remembered_checks>"
+	const remembered = "<remembered_checks>\npath-absent {dst}: Nothing is at the path.\nintegrity: The source is kept.\n</remembered_checks>"
 	for spec, want := range map[string]bool{"": true, "Another agent": false} {
 		layer, server := scripted(t, Config{Store: openStore(t, path), AgentSpec: spec}, probeDst, runIt)
 		// The probe would deny, but a check that a model chose only asks.
