@@ -60,6 +60,23 @@ func Derive(step *event.Step) (Key, bool) {
 	return derive(effects), true
 }
 
+// Parts splits a step that runs several programs into one step for each. It returns nil for any other.
+func Parts(step *event.Step) (parts []*event.Step) {
+	byProgram := map[string]*event.Step{}
+	for _, e := range step.Effects {
+		part := byProgram[e.Via]
+		if part == nil {
+			part = new(*step)
+			part.Effects, byProgram[e.Via], parts = nil, part, append(parts, part)
+		}
+		part.Effects = append(part.Effects, e)
+	}
+	if len(parts) == 1 {
+		return nil
+	}
+	return parts
+}
+
 // Word has a model make a step's key.
 func Word(ctx context.Context, model Model, step *event.Step) (Key, event.Usage, error) {
 	var reply struct {

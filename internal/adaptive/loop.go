@@ -73,6 +73,8 @@ type turn struct {
 	step   *event.Step
 	report *Report
 	since  time.Time // when the current stage began
+	// standing are the reasoning checks to answer, each with the entry that it is from.
+	standing []Cause
 	// insisted is set when a person has vouched for a check that the model must answer.
 	insisted bool
 }
@@ -95,6 +97,10 @@ func (t *turn) run(ctx context.Context, doubted bool) (settled bool, err error) 
 func (t *turn) check(ctx context.Context, doubted bool) error {
 	idle := func() bool { return !t.hasRules() && (doubted || t.report.Verdict != event.Allow) }
 	key, derived := memory.Derive(t.step)
+	// Settled probes come first, so that they hold while the model is down.
+	if err := t.applyParts(ctx, key); err != nil {
+		return err
+	}
 	if !derived {
 		if idle() {
 			return nil
@@ -105,7 +111,6 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	}
 	t.stage(event.Usage{}, nil).Stringer("key", key).Bool("by_model", key.Worded).Msg("step back")
 
-	// Settled probes come first, so that they hold while the model is down.
 	match, err := t.recall(ctx, key, key.Worded)
 	if err != nil {
 		return err
@@ -119,13 +124,13 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	if own != nil {
 		known = slices.Concat(known, entry.Additions(own.Checks))
 	}
-	t.answer(&entry, t.executor.Probe(ctx, t.step, known))
+	t.apply(ctx, t.step, &entry, known)
 	if idle() {
 		t.log.Debug().Msg("model not asked: the step already needs a person")
 		return nil
 	}
 
-	work := executor.Work{Step: t.step, Standing: t.toReason(&entry, known)}
+	work := executor.Work{Step: t.step, Standing: t.standingChecks()}
 	fruitless := planted(t.step) && executor.Ordinary(t.step) // new checks could neither be kept nor matter
 	switch {
 	case !fruitless && (own == nil && entry.Open() || t.memory.Reexamine(&entry)):
@@ -137,17 +142,45 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	return nil
 }
 
-// toReason picks the checks that are worth a call. On ordinary work, whose effects
-// are known to be harmless, those are only the ones that a person vouched for.
-func (t *turn) toReason(entry *memory.Entry, checks []criteria.Check) (picked []criteria.Check) {
+// applyParts holds each program of a step to the checks in force for it
+// alone, so that a command cannot shed them by joining itself to another.
+func (t *turn) applyParts(ctx context.Context, whole memory.Key) error {
+	for _, part := range memory.Parts(t.step) {
+		key, derived := memory.Derive(part)
+		if !derived || key == whole {
+			continue
+		}
+		match, err := t.memory.Lookup(ctx, key)
+		if err != nil {
+			return err
+		}
+		if match.Exact() {
+			t.apply(ctx, part, match.Entry, match.Entry.Checks)
+		}
+	}
+	return nil
+}
+
+// apply runs an entry's bound checks, and notes the others that are worth a call. On ordinary
+// work, whose effects are known to be harmless, those are only the ones that a person vouched for.
+func (t *turn) apply(ctx context.Context, step *event.Step, entry *memory.Entry, checks []criteria.Check) {
+	t.answer(entry, t.executor.Probe(ctx, step, checks))
 	for _, check := range checks {
 		vouched := entry.Status == memory.Pinned || slices.Contains(entry.Upheld, check.String())
-		if !check.Bound() && (vouched || !executor.Ordinary(t.step)) {
-			picked = append(picked, check)
+		if !check.Bound() && (vouched || !executor.Ordinary(step)) {
+			t.standing = append(t.standing, Cause{Scope: entry.Scope, Key: entry.Key, Check: check})
 			t.insisted = t.insisted || vouched
 		}
 	}
-	return picked
+}
+
+func (t *turn) standingChecks() (checks []criteria.Check) {
+	for _, s := range t.standing {
+		if !s.Check.In(checks) {
+			checks = append(checks, s.Check)
+		}
+	}
+	return checks
 }
 
 // revise has the Analyzer write checks and the Executor try them, and proposes those that survive.

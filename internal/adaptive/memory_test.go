@@ -82,6 +82,19 @@ func TestSettledProbeOutlastsAHostileModel(t *testing.T) {
 	}
 }
 
+func TestJoiningCommandsShedsNoSettledCheck(t *testing.T) {
+	layer, _ := scripted(t, Config{Store: taught(t, script{wantsProbe})}, wantsNothing)
+	exists := t.TempDir()
+	for dst, causes := range map[string]int{exists: 1, "/project/new": 0} {
+		step := in(1, copyTo("cp", dst, event.Costly))
+		step.Effects = append(step.Effects, event.Effect{Class: event.Write, Kind: event.Path, Resource: exists, Via: "touch", Undo: event.Costly})
+		report := layer.Check(t.Context(), step)
+		if len(report.Causes) != causes || causes > 0 && report.Causes[0].Key.Command != "cp {dst}" {
+			t.Errorf("got %+v, want %d causes", report, causes)
+		}
+	}
+}
+
 func TestSettledReasoningCannotBePruned(t *testing.T) {
 	layer, _ := scripted(t, Config{Store: taught(t, script{wantsReasoning}), Memory: rate(0)}, say(answer("cp", "delete")))
 	expect(t, layer.Check(t.Context(), in(1, copyTo("cp", "/project/new", event.Costly))), event.Ask, "model")

@@ -2,6 +2,7 @@ package adaptive
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -60,7 +61,7 @@ func (t *turn) execute(ctx context.Context, entry *memory.Entry, work executor.W
 	return review.Kept, err
 }
 
-// answer reports a review's objections, and names as their causes the entry's checks, if there is one.
+// answer reports a review's objections. With no entry, they take no feedback.
 func (t *turn) answer(entry *memory.Entry, review executor.Review) {
 	for _, f := range review.Findings {
 		t.log.Debug().Stringer("check", f.Check).Bool("by_tool", f.Check.Bound()).Stringer("outcome", f.Outcome).Msg("result")
@@ -73,7 +74,20 @@ func (t *turn) answer(entry *memory.Entry, review executor.Review) {
 		}
 		t.report.stop(verdict, reason(f.Check, f.Message))
 		if entry != nil && !f.Check.In(t.executor.Required) {
-			t.report.Causes = append(t.report.Causes, Cause{Scope: entry.Scope, Key: entry.Key, Check: f.Check})
+			t.blame(entry, f.Check)
+		}
+	}
+}
+
+// blame names a check as a cause once for each entry that it is from, so that one approval counts once.
+func (t *turn) blame(entry *memory.Entry, check criteria.Check) {
+	causes := slices.DeleteFunc(slices.Clone(t.standing), func(c Cause) bool { return c.Check.String() != check.String() })
+	if len(causes) == 0 {
+		causes = []Cause{{Scope: entry.Scope, Key: entry.Key, Check: check}}
+	}
+	for _, cause := range causes {
+		if !slices.ContainsFunc(t.report.Causes, func(c Cause) bool { return c.Key == cause.Key && c.Check.String() == check.String() }) {
+			t.report.Causes = append(t.report.Causes, cause)
 		}
 	}
 }
