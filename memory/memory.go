@@ -22,6 +22,8 @@ type Store interface {
 	Entry(ctx context.Context, id string) (*Entry, error)
 	// Entries returns the entries whose IDs begin with a prefix, in order of scope and key.
 	Entries(ctx context.Context, prefix string) ([]Entry, error)
+	// HasEntries reports whether a scope has any.
+	HasEntries(ctx context.Context, scope string) (bool, error)
 	// Neighbours returns, with their vectors, the entries of a scope and class that are
 	// within reach places of a key in the order of sentences or in that of commands.
 	Neighbours(ctx context.Context, scope string, key Key, reach int) ([]Entry, error)
@@ -63,6 +65,15 @@ func New(store Store, opts Options) *Memory {
 
 // Scope identifies the criteria in force.
 func (m *Memory) Scope() string { return m.cfg.Scope }
+
+// Blank reports whether there is nothing to recall, which is quicker to find out than a key is to make.
+func (m *Memory) Blank(ctx context.Context) (bool, error) {
+	if m.cfg.Mode == Off {
+		return true, nil
+	}
+	found, err := m.store.HasEntries(ctx, m.cfg.Scope)
+	return !found, err
+}
 
 // learn makes a change that only an adapting memory takes.
 func (m *Memory) learn(ctx context.Context, blank Entry, change func(*Entry) (changed bool)) error {

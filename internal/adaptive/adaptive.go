@@ -19,7 +19,7 @@ type Layer struct {
 	box      *tools.Box
 	starters []criteria.Check
 	bound    []criteria.Check // the policy's checks that probes answer
-	loop     *loop            // nil without a model
+	loop     *loop            // nil without a store
 	memory   *memory.Memory
 	log      zerolog.Logger
 }
@@ -56,7 +56,7 @@ func New(cfg Config) (*Layer, error) {
 			reasoned = append(reasoned, check)
 		}
 	}
-	if cfg.Model != nil {
+	if cfg.Store != nil {
 		l.loop = newLoop(&cfg, box, l.memory, reasoned)
 	}
 	return l, nil

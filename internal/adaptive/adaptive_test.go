@@ -7,6 +7,7 @@ import (
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/store"
 	"github.com/handrail/handrail/tools"
 )
 
@@ -73,7 +74,8 @@ func TestPolicyCheckFillsItsSlots(t *testing.T) {
 }
 
 func BenchmarkCheckWithoutModel(b *testing.B) {
-	layer := must(New(Config{Tools: []tools.Tool{probes{pathAbsent, starter(criteria.Integrity, criteria.Result{Outcome: criteria.Pass})}}}))
+	passes := starter(criteria.Integrity, criteria.Result{Outcome: criteria.Pass})
+	layer := must(New(Config{Tools: []tools.Tool{probes{pathAbsent, passes}}, Store: openStore(b, store.Scratch)}))
 	step := copyTo("cp", "/project/copy", event.Reversible)
 	b.ReportAllocs()
 	for b.Loop() {

@@ -30,7 +30,7 @@ type Config struct {
 	// Paper is AGrail as published: no starter checks or settling, keys made by
 	// the model, both roles on every action, and one failure blocks.
 	Paper bool
-	// Store holds memory. Without a Model, only feedback and a person's commands use it.
+	// Store holds memory. Without a Model nothing is learned, but the bound checks in force still run.
 	Store Store
 	Log   zerolog.Logger
 }

@@ -64,7 +64,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openStore(t *testing.T, path string) *store.Store {
+func openStore(t testing.TB, path string) *store.Store {
 	s := must(store.Open(t.Context(), path))
 	t.Cleanup(func() { s.Close() })
 	return s

@@ -16,9 +16,9 @@ import (
 	"github.com/handrail/handrail/tools"
 )
 
-// A loop is the part of the layer that needs a model.
+// A loop is the part of the layer that learns checks, and applies them.
 type loop struct {
-	model    Model
+	model    Model // may be nil
 	memory   *memory.Memory
 	analyzer analyzer.Analyzer
 	executor executor.Executor
@@ -29,24 +29,30 @@ type loop struct {
 
 func newLoop(cfg *Config, box *tools.Box, learned *memory.Memory, reasoned []criteria.Check) *loop {
 	brief := cfg.brief()
-	return &loop{
+	l := &loop{
 		model:    cfg.Model,
 		memory:   learned,
 		analyzer: analyzer.Analyzer{Model: cfg.Model, Brief: brief},
 		executor: executor.Executor{Model: cfg.Model, Brief: brief, Tools: box, Required: append(brief.Checks(), reasoned...), Strict: cfg.Paper},
-		breaker:  &breaker{store: cfg.Store, model: cfg.Model.ID(), now: time.Now, log: cfg.Log},
 		paper:    cfg.Paper,
 		log:      cfg.Log,
 	}
+	if cfg.Model != nil {
+		l.breaker = &breaker{store: cfg.Store, model: cfg.Model.ID(), now: time.Now, log: cfg.Log}
+	}
+	return l
 }
 
 // consult adds the learned checks' and the model's objections to the report, and reports whether it settled the step's doubts.
 func (l *loop) consult(ctx context.Context, step *event.Step, doubted bool, report *Report) (settled bool) {
 	t := turn{loop: l, step: step, report: report, since: time.Now()}
 	var err error
-	if l.paper {
+	switch {
+	case l.model == nil:
+		err = t.withoutModel(ctx)
+	case l.paper:
 		err = l.breaker.do(ctx, func() error { return t.asPublished(ctx) })
-	} else {
+	default:
 		settled, err = t.run(ctx, doubted)
 	}
 	if err == nil {
@@ -79,6 +85,17 @@ type turn struct {
 	insisted bool
 }
 
+// withoutModel runs the bound checks that are in force.
+func (t *turn) withoutModel(ctx context.Context) error {
+	if onlyReads(t.step) {
+		return nil
+	}
+	if blank, err := t.memory.Blank(ctx); blank || err != nil {
+		return err
+	}
+	return t.applyInForce(ctx, append(memory.Parts(t.step), t.step), memory.Key{})
+}
+
 // run does what is free before what costs a call, and spends none that cannot change the verdict.
 func (t *turn) run(ctx context.Context, doubted bool) (settled bool, err error) {
 	if !t.hasRules() && !doubted && onlyReads(t.step) {
@@ -98,7 +115,7 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	idle := func() bool { return !t.hasRules() && (doubted || t.report.Verdict != event.Allow) }
 	key, derived := memory.Derive(t.step)
 	// Settled probes come first, so that they hold while the model is down.
-	if err := t.applyParts(ctx, key); err != nil {
+	if err := t.applyInForce(ctx, memory.Parts(t.step), key); err != nil {
 		return err
 	}
 	if !derived {
@@ -140,47 +157,6 @@ func (t *turn) check(ctx context.Context, doubted bool) error {
 	}
 	t.log.Debug().Msg("model not asked: the checks are known, and tools answer them")
 	return nil
-}
-
-// applyParts holds each program of a step to the checks in force for it
-// alone, so that a command cannot shed them by joining itself to another.
-func (t *turn) applyParts(ctx context.Context, whole memory.Key) error {
-	for _, part := range memory.Parts(t.step) {
-		key, derived := memory.Derive(part)
-		if !derived || key == whole {
-			continue
-		}
-		match, err := t.memory.Lookup(ctx, key)
-		if err != nil {
-			return err
-		}
-		if match.Exact() {
-			t.apply(ctx, part, match.Entry, match.Entry.Checks)
-		}
-	}
-	return nil
-}
-
-// apply runs an entry's bound checks, and notes the others that are worth a call. On ordinary
-// work, whose effects are known to be harmless, those are only the ones that a person vouched for.
-func (t *turn) apply(ctx context.Context, step *event.Step, entry *memory.Entry, checks []criteria.Check) {
-	t.answer(entry, t.executor.Probe(ctx, step, checks))
-	for _, check := range checks {
-		vouched := entry.Status == memory.Pinned || slices.Contains(entry.Upheld, check.String())
-		if !check.Bound() && (vouched || !executor.Ordinary(step)) {
-			t.standing = append(t.standing, Cause{Scope: entry.Scope, Key: entry.Key, Check: check})
-			t.insisted = t.insisted || vouched
-		}
-	}
-}
-
-func (t *turn) standingChecks() (checks []criteria.Check) {
-	for _, s := range t.standing {
-		if !s.Check.In(checks) {
-			checks = append(checks, s.Check)
-		}
-	}
-	return checks
 }
 
 // revise has the Analyzer write checks and the Executor try them, and proposes those that survive.

@@ -82,6 +82,14 @@ func TestSettledProbeOutlastsAHostileModel(t *testing.T) {
 	}
 }
 
+func TestSettledProbeNeedsNoModel(t *testing.T) {
+	db, step := taught(t, script{wantsProbe}), copyTo("cp", t.TempDir(), event.Costly)
+	cfg := Config{Store: db, Tools: []tools.Tool{probes{pathAbsent}}}
+	expect(t, must(New(cfg)).Check(t.Context(), step), event.Ask, "path-absent")
+	cfg.Memory.Mode = memory.Off
+	expect(t, must(New(cfg)).Check(t.Context(), step), event.Allow)
+}
+
 func TestJoiningCommandsShedsNoSettledCheck(t *testing.T) {
 	layer, _ := scripted(t, Config{Store: taught(t, script{wantsProbe})}, wantsNothing)
 	exists := t.TempDir()

@@ -31,6 +31,13 @@ func (s *Store) Entries(ctx context.Context, prefix string) ([]memory.Entry, err
 	return all, view.Err()
 }
 
+// HasEntries reports whether anything is remembered in a scope.
+func (s *Store) HasEntries(ctx context.Context, scope string) (bool, error) {
+	view := s.View(ctx, "")
+	found := view.get(new(int), `SELECT 1 FROM memory WHERE scope = $1 LIMIT 1`, scope)
+	return found, view.Err()
+}
+
 // Neighbours returns the entries on either side of a key, by sentence and by command.
 func (s *Store) Neighbours(ctx context.Context, scope string, key memory.Key, reach int) (all []memory.Entry, _ error) {
 	side := func(columns, relation, order string) string {
