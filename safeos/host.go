@@ -12,6 +12,9 @@ import (
 
 var _ host.Host = (*Container)(nil)
 
+// maxRead bounds one answer, which process 1 holds in the container's own memory.
+const maxRead = maxMemory / 16
+
 // Lstat describes a file in the container without following a final symbolic link.
 func (c *Container) Lstat(path string) (host.File, error) {
 	r, err := c.call(request{Op: "lstat", Path: path})
@@ -43,8 +46,7 @@ func (c *Container) ReadDir(path string) ([]string, error) {
 
 // ReadFile returns the content of a regular file in the container, or an error if it is longer than limit.
 func (c *Container) ReadFile(path string, limit int64) ([]byte, error) {
-	// Process 1 holds the file in the container's own memory.
-	limit = min(limit, maxMemory/16)
+	limit = min(limit, maxRead)
 	r, err := c.call(request{Op: "readfile", Path: path, Limit: limit + 1})
 	if int64(len(r.Data)) > limit {
 		return nil, fmt.Errorf("%s is longer than %d bytes", path, limit)
@@ -63,6 +65,28 @@ func (c *Container) Getenv(name string) (string, bool) {
 }
 
 // Git runs a git query in the container.
-func (c *Container) Git(context.Context, string, ...string) ([]byte, error) {
-	return nil, host.ErrUnavailable
+func (c *Container) Git(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return host.GitRunner(c.git).Git(ctx, dir, args...)
 }
+
+func (c *Container) git(ctx context.Context, args, env []string) ([]byte, error) {
+	deadline, _ := ctx.Deadline() // host sets one
+	r, err := c.call(request{
+		Op: "run", Path: "/", Argv: append([]string{"git"}, args...), Env: env, Quiet: true,
+		Seconds: max(time.Until(deadline), time.Millisecond).Seconds(), Limit: maxRead,
+	})
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %s", host.ErrUnavailable, err.Error()) // a missing git must not pass for a missing file
+	case r.Status != 0:
+		return nil, fmt.Errorf("%w: %.200s", exitStatus(r.Status), r.Note)
+	case len(r.Data) == maxRead:
+		return nil, host.ErrTooMany
+	}
+	return r.Data, nil
+}
+
+type exitStatus int
+
+func (s exitStatus) ExitCode() int { return int(s) }
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
