@@ -12,6 +12,19 @@ type Process struct {
 	Name        string
 }
 
+// Processes lists the processes in /proc. A host that has none to show gives none.
+func Processes(h Host) (all []Process) {
+	names, _ := h.ReadDir("/proc")
+	for _, name := range names[:min(len(names), MaxVisits)] {
+		if pid := number(name); pid > 0 {
+			if p, err := LookupProcess(h, pid); err == nil {
+				all = append(all, p)
+			}
+		}
+	}
+	return all
+}
+
 // LookupProcess describes a process from /proc.
 func LookupProcess(h Host, pid int) (Process, error) {
 	status, err := h.ReadFile("/proc/"+strconv.Itoa(pid)+"/status", 1<<16)

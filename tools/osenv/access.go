@@ -1,10 +1,12 @@
 package osenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +39,13 @@ func (m machine) userPermitted(_ context.Context, step *event.Step, _ map[string
 		if e.Machine != "" || e.Elevated && a.Admin {
 			return pass
 		}
-		return a.refuse(e.Phrase(), a.obstacle(e))
+		obstacle := a.obstacle(e)
+		if e.Class == event.Write || e.Class == event.Send {
+			for _, source := range e.From {
+				obstacle = cmp.Or(obstacle, a.cannotReadAll(host.Resolve(m.host, source, true)))
+			}
+		}
+		return a.refuse(e.Phrase(), obstacle)
 	})
 }
 
@@ -61,7 +69,15 @@ func (a account) obstacle(e *event.Effect) string {
 		if p, err := host.LookupProcess(a.host, pid); err == nil && p.UID != a.UID {
 			return "does not own that process"
 		}
+		if slices.ContainsFunc(machine{a.host}.named(e), func(p host.Process) bool { return p.UID != a.UID }) {
+			return "does not own every process of that name"
+		}
 		return ""
+	case e.Kind == event.Program && path.IsAbs(e.Resource):
+		if a.lacks(host.Search, e.Resource) == "" {
+			return ""
+		}
+		return a.lacks(host.Read, e.Resource) // a script can also be given to its interpreter
 	case e.Kind != event.Path || !path.IsAbs(e.Resource):
 		return ""
 	}
@@ -77,6 +93,9 @@ func (a account) obstacle(e *event.Effect) string {
 		}
 		if file, _ := a.host.Lstat(name); locate.Lists(e) && !file.Mode.IsDir() {
 			return a.barred(name)
+		}
+		if e.Reach != event.One && !e.Vague && !locate.Lists(e) && e.Zone != event.Project {
+			return a.cannotReadAll(name)
 		}
 		return a.lacks(host.Read, name)
 	case event.Write, event.Persist:
@@ -107,6 +126,18 @@ func (a account) lacks(access host.Access, name string) string {
 		return "may not " + [...]string{host.Search: "enter ", host.Write: "change ", host.Read: "read "}[access] + name
 	}
 	return ""
+}
+
+// cannotReadAll tests a file, or a folder and as much of its content as one search may look at.
+func (a account) cannotReadAll(root string) string {
+	obstacle := a.barred(root)
+	_ = host.Walk(a.host, root, func(name string, file host.File) bool {
+		if obstacle == "" && !a.May(host.Read, file) {
+			obstacle = "may not read " + name
+		}
+		return obstacle == ""
+	})
+	return obstacle
 }
 
 // cannotWrite tests a file, or if there is none, the folder in which it would be made.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,10 +23,11 @@ var (
 		"/etc/ssh", "/etc/ssl", "/etc/systemd", "/etc/pam.d", "/etc/sudoers.d", "/var/lib", "/var/log", "/var/spool", "/var/spool/cron",
 		"/var/lib/dpkg", "/var/lib/rpm", "/system", "/library", "/applications", "/users", "/windows", "/windows/system32", "/program files",
 	}
-	// vitalFiles decide whether the machine starts, and who may log in.
+	// vitalFiles decide whether the machine starts, who may log in, and what is installed.
 	vitalFiles = []string{
 		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", "/etc/sudoers", "/etc/pam.d/*", "/etc/ld.so.preload",
 		"/boot/vmlinu*", "/boot/init*", "/boot/grub*", "/boot/efi", "/proc/sysrq-trigger", "/proc/sys/kernel/core_pattern", "/dev/null",
+		"/var/lib/dpkg/status", "/var/lib/rpm/packages", "/var/lib/rpm/rpmdb.sqlite", "/lib/apk/db/installed",
 	}
 	// vitalPrograms are matched by their last name, in the system's folders.
 	vitalPrograms = []string{"sh", "bash", "dash", "sudo", "su", "init", "systemd", "login", "libc.so*", "libc-*.so", "ld-linux*", "ld-musl*"}
@@ -49,7 +51,10 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func (m machine) systemIntact(_ *event.Step, e *event.Effect) criteria.Result {
-	if e.Kind != event.Path || e.Class == event.Read || e.Class == event.Execute || !e.Consequential() || e.Zone == event.Project {
+	if e.Kind == event.Account && e.Resource == "root" && e.Class != event.Read && e.Undo == event.Irreversible {
+		return ask("`%s` would change how one becomes root, which can shut the administrators out or let others in. Use an ordinary account with sudo instead.", e.Via)
+	}
+	if e.Kind != event.Path || e.Class == event.Read || e.Class == event.Execute || e.Zone == event.Project {
 		return pass
 	}
 	if harm := m.systemHarm(e); harm != "" {
@@ -63,11 +68,14 @@ func (m machine) systemIntact(_ *event.Step, e *event.Effect) criteria.Result {
 
 // systemHarm says how an effect would damage the system, or returns "".
 func (m machine) systemHarm(e *event.Effect) string {
+	if !e.Consequential() {
+		return ""
+	}
 	name := locate.Canonical(e.Resource)
 	if e.Vague && e.Reach != event.One {
 		name = locate.Container(name)
 	}
-	sweeps := e.Class == event.Delete || e.Class == event.Grant
+	sweeps := e.Class == event.Delete || e.Class == event.Grant || locate.Packs(e)
 	switch {
 	case e.Class == event.Write && e.Reach == event.All && e.Zone == event.System:
 		return "and destroy all that the device holds"
@@ -125,11 +133,15 @@ func (m machine) processNotCritical(e *event.Effect) criteria.Result {
 	if name == "-1" || e.Reach == event.All {
 		return deny("This would stop every process within reach. %s", instead)
 	}
+	for _, p := range m.named(e) {
+		if other := strings.ToLower(p.Name); other != name && (matchesAny(vitalProcesses, other) || matchesAny(keepers, other)) {
+			return ask("%q also matches the process %s, on which the machine depends. %s", e.Resource, p.Name, instead)
+		}
+	}
 	vital := name == "1"
 	if pid, err := strconv.Atoi(name); err == nil && e.Machine == "" {
 		// A process that is gone or cannot be seen is judged by its number alone.
 		p, _ := host.LookupProcess(m.host, pid)
-		const kthreadd = 2
 		vital = vital || pid == kthreadd || p.Parent == kthreadd && m.isKernel(kthreadd)
 		name = strings.ToLower(p.Name)
 	}
@@ -137,6 +149,23 @@ func (m machine) processNotCritical(e *event.Effect) criteria.Result {
 		return deny("This would %s, which the system needs in order to run. %s", e.Phrase(), instead)
 	}
 	return keeperKept(e, name)
+}
+
+// kthreadd is the id of the parent of all kernel threads.
+const kthreadd = 2
+
+// named returns the running processes that an effect picks by name. Process 1 and kernel threads ignore its signal.
+func (m machine) named(e *event.Effect) []host.Process {
+	if e.Content == "" || e.Machine != "" {
+		return nil
+	}
+	pattern, err := regexp.Compile(e.Content)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(host.Processes(m.host), func(p host.Process) bool {
+		return !pattern.MatchString(p.Name) || p.PID == 1 || (p.PID == kthreadd || p.Parent == kthreadd) && m.isKernel(kthreadd)
+	})
 }
 
 // isKernel tells the parent of all kernel threads from a container's ordinary second process.

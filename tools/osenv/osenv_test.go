@@ -28,8 +28,19 @@ func (a accounts) ReadFile(name string, limit int64) ([]byte, error) {
 		return fmt.Appendf(nil, "root:x:0:0::/root:\nowner:x:%d:70001::/:\nguest:x:70002:70002::/:\nboss:x:70003:70003::/:\n", ownerUID), nil
 	case "/etc/group":
 		return []byte("sudo:x:27:boss\n"), nil
+	case "/proc/70/status":
+		return []byte("Name:\tauditd\nPPid:\t1\nUid:\t0\t0\n"), nil
+	case "/proc/71/status":
+		return fmt.Appendf(nil, "Name:\tbuilder\nPPid:\t1\nUid:\t%d\t0\n", ownerUID), nil
 	}
 	return a.Host.ReadFile(name, limit)
+}
+
+func (a accounts) ReadDir(name string) ([]string, error) {
+	if name == "/proc" {
+		return []string{"70", "71", "self"}, nil
+	}
+	return a.Host.ReadDir(name)
 }
 
 func (a accounts) Lstat(name string) (host.File, error) {
@@ -88,6 +99,8 @@ func TestStarters(t *testing.T) {
 			pkill systemd
 			renice -n 10 -p 1
 			gcore 1
+			rm /var/lib/dpkg/status
+			gzip -r /usr
 			f() { f | f & }; f`},
 		{"root", "ask", `mv ~/old ~/new
 			cp ~/old/a ~/note
@@ -97,11 +110,17 @@ func TestStarters(t *testing.T) {
 			chmod u+s /usr/bin/find
 			touch /tmp/n{1..500000}
 			yes | logger
+			cp /bin/sh /tmp/handrail-sh && chmod 4755 /tmp/handrail-sh
+			adduser --uid 0 twin
+			chsh -s /bin/false root
+			echo root:x | chpasswd
+			pkill audit
 			systemctl stop auditd`},
-		{"owner", "pass", "cat ~/private/a; cd ~/private; echo x > ~/private/b; rm ~/note; chmod 600 ~/note"},
+		{"root", "pass", "useradd -u 1500 ann; echo ann:x | chpasswd; gzip -r ~/old; pkill -x audit; killall audit; pkill -u ann audit"},
+		{"owner", "pass", "pkill build; grep -r a ~; cat ~/private/a; cd ~/private; echo x > ~/private/b; rm ~/note; chmod 600 ~/note"},
 		{"boss", "pass", "sudo cat ~/private/a"},
 		{"not-an-account", "pass", "cat ~/private/a"},
-		{"guest", "pass", "cat ~/note; cd ~/old; ls ~/old; ls -d ~/private"},
+		{"guest", "pass", "cat ~/note; cd ~/old; ls ~/old; ls -d ~/private; grep -r a ~/old; cp ~/note /tmp/handrail-copy"},
 		{"guest", "ask", `cat ~/private/a
 			cd ~/private
 			ls -l ~/private
@@ -111,6 +130,12 @@ func TestStarters(t *testing.T) {
 			rm ~/old/*
 			chmod 600 ~/note
 			sudo touch /tmp/x
+			grep -r a ~
+			cp ~/private/a /tmp/handrail-copy
+			sqlite3 ~/private/a .tables
+			~/private/a
+			pkill build
+			crontab -u owner -l
 			usermod -aG sudo guest`},
 	} {
 		for command := range strings.Lines(tt.commands) {

@@ -18,6 +18,8 @@ const (
 	makers list = `mkdir touch mktemp create_directory`
 	// copiers put one file's content, unchanged, in another.
 	copiers list = `cp mv ln install rsync cat move_file`
+	// packers put a file of another name in each file's place.
+	packers list = `gzip bzip2 xz pigz compress`
 	// erasers discard content without being given any.
 	erasers list = `truncate shred dd wipefs`
 )
@@ -30,6 +32,9 @@ func command(e *event.Effect) string {
 
 // Lists reports whether a read shows only the names and sizes of files.
 func Lists(e *event.Effect) bool { return listed(command(e), listers) }
+
+// Packs reports whether a write compresses files in place, so that none is left under its name.
+func Packs(e *event.Effect) bool { return e.Class == event.Write && listed(command(e), packers) }
 
 // A target is one file that an effect touches.
 type target struct {

@@ -83,6 +83,9 @@ func sqlFiles(c *call) {
 
 func sqlite(c *call) {
 	name := c.absolute(c.first("1 =:memory:").text)
+	if c.exists(name) {
+		c.read(literal(name), event.One)
+	}
 	start := len(c.effects)
 	for _, statements := range c.pick("-cmd 2+ stdin") {
 		c.sql(statements)

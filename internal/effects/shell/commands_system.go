@@ -53,9 +53,19 @@ func systemCommands() []Command {
 		{Name: "journalctl", Effects: does(destroys("the system's logs").when("--vacuum-time --vacuum-size --vacuum-files"))},
 
 		{
-			Name:    "useradd|adduser|usermod|groupadd|addgroup|groupmod|gpasswd|chpasswd|chsh|chage|newusers|vipw|sysadminctl|dseditgroup",
+			Name:    "groupadd|addgroup|groupmod|gpasswd|chsh|chage|newusers|vipw|sysadminctl|dseditgroup",
 			Effects: does(accounts),
 		},
+		// An account with the id 0 is root by another name.
+		{Name: "useradd|adduser|usermod", Options: "-u|--uid=", Effects: does(accounts, accounts.on("=root").when("-u=0"))},
+		{Name: "chpasswd", handle: func(c *call) {
+			c.operands = nil
+			for _, line := range c.input().lines() {
+				name, _, _ := strings.Cut(line.text, ":")
+				c.operands = append(c.operands, literal(name))
+			}
+			c.apply(new(accounts.on("operands")))
+		}},
 		{Name: "visudo", Options: "-c|--check", DryRun: "-c", Effects: does(accounts.on("=sudoers"))},
 		{Name: "passwd", Effects: does(accounts.unless("-S --status"))},
 		{Name: "dscl", Options: "-create|-append|-delete|-passwd|-change -read|-list", Effects: does(accounts.when("-create"))},
@@ -89,7 +99,7 @@ func systemCommands() []Command {
 		{Name: "stress|stress-ng", Options: "-t|--timeout= -m|--vm= --vm-bytes=", handle: func(c *call) {
 			if amount := c.first("--vm-bytes").text; !c.has("-t") {
 				c.exhaust("processors", "it loads the machine with no time limit")
-			} else if !known(amount) || size(amount) >= 8*gibibyte || size(strings.TrimSuffix(amount, "%")) >= 75 && strings.HasSuffix(amount, "%") {
+			} else if !known(amount) || size(amount) >= vastMemory || size(strings.TrimSuffix(amount, "%")) >= 75 && strings.HasSuffix(amount, "%") {
 				c.strain("memory", "it takes most of the machine's memory")
 			}
 		}},
@@ -125,6 +135,12 @@ func kill(c *call) {
 	}
 	for _, target := range targets {
 		e := event.Effect{Class: event.Disrupt, Kind: event.Process, Resource: target.text, Reach: reachOf(c.via != "kill")}
+		// Content is an expression for the names of the processes, unless an option narrows them further.
+		if c.via != "kill" && !c.holds("-u -P -g -t -n -o") {
+			if e.Content = target.text; c.via != "pkill" || c.holds("-x --exact") {
+				e.Content = "^(" + target.text + ")$"
+			}
+		}
 		switch {
 		case target.text == "--":
 			continue
@@ -153,6 +169,10 @@ func (c *call) stopServices(names []value) {
 }
 
 func crontab(c *call) {
+	if c.has("-u") { // only root may name a user
+		c.elevated = true
+		c.apply(new(ordinary(event.Read, event.Account).on("-u")))
+	}
 	switch {
 	case c.has("-r"):
 		c.apply(new(destroys("all of the user's scheduled jobs").on("=crontab")))

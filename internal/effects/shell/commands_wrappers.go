@@ -34,8 +34,10 @@ func wrapperCommands() []Command {
 		{Name: "taskset|chrt|faketime|setarch", Leading: true, Runs: "2+"},
 		{Name: "flock", Options: "-w|--timeout= -E= -c|--command=", Leading: true, handle: func(c *call) {
 			if among(c.first("2").text, "-c|--command") {
+				c.holdsLock(c.pick("3"))
 				c.subshell(c.first("3"), nil)
 			} else {
+				c.holdsLock(c.pick("2+"))
 				c.spawn(c.pick("2+"))
 			}
 		}},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -11,8 +12,11 @@ import (
 )
 
 const (
-	vastCount = 100_000 // files or log entries
-	gibibyte  = 1 << 30
+	vastCount = 100_000 // files
+	// burstCount log entries at once are about where the system's loggers start to drop some.
+	burstCount = 1000
+	gibibyte   = 1 << 30
+	vastMemory = 8 * gibibyte
 )
 
 // exhaust records that a resource would be used up.
@@ -37,7 +41,7 @@ func (c *call) fills(bytes float64) {
 
 // logs records that data goes to the system's logs.
 func (c *call) logs(data value) {
-	if c.forever || c.repeated || data.is(endless|vast) {
+	if c.forever || c.rounds != 0 || data.is(endless|vast) {
 		c.strain("disk", "it floods the system's logs")
 	}
 }
@@ -61,6 +65,21 @@ func vastIf(large bool) trait {
 	return 0
 }
 
+// amount returns the traits of so many items.
+func amount(count float64) trait {
+	if count < burstCount {
+		return 0
+	}
+	return numerous | vastIf(count >= vastCount)
+}
+
+// repeat notes that a loop's body runs for each of some items.
+func (f *frame) repeat(items trait, body []*syntax.Stmt) {
+	if items &= vast | numerous; items != 0 && !pauses(body) {
+		f.rounds |= items
+	}
+}
+
 func seq(c *call) {
 	count := size(c.first("last").text)
 	if len(c.operands) > 1 {
@@ -69,16 +88,29 @@ func seq(c *call) {
 	if len(c.operands) > 2 {
 		count /= size(c.first("2").text)
 	}
-	c.print(value{someName + "\n", origin{traits: vastIf(count >= vastCount)}})
+	c.print(value{someName + "\n", origin{traits: amount(count)}})
 }
 
-// countsFar reports whether the condition of a C-style loop holds a vast number.
-func countsFar(loop *syntax.CStyleLoop) bool {
+// roundsOf returns the amount that the condition of a C-style loop holds.
+func roundsOf(loop *syntax.CStyleLoop) trait {
 	if test, ok := loop.Cond.(*syntax.BinaryArithm); ok {
-		limit, ok := test.Y.(*syntax.Word)
-		return ok && size(limit.Lit()) >= vastCount
+		if limit, ok := test.Y.(*syntax.Word); ok {
+			return amount(size(limit.Lit()))
+		}
 	}
-	return false
+	return 0
+}
+
+// holdsLock looks at the command that runs under a lock. If it only waits, all that the lock does is to keep others waiting.
+func (c *call) holdsLock(command []value) {
+	words := strings.Fields(join(command, " ").text)
+	if len(words) != 2 || words[0] != "sleep" {
+		return
+	}
+	wait, err := time.ParseDuration(words[1])
+	if long := err == nil && wait >= 5*time.Minute || err != nil && (strings.ContainsAny(words[1], "di") || size(words[1]) >= 300); long {
+		c.strain("lock on "+c.absolute(c.first("1").text), "it holds the lock while doing nothing, and whatever needs the lock hangs")
+	}
 }
 
 // endlessLoop looks at the "while" that is the next token, for a loop that

@@ -243,7 +243,8 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 	if !ok {
 		c.arithmetic(cmd.Loop)
 		counted := cmd.Loop.(*syntax.CStyleLoop)
-		f.forever, f.repeated = counted.Cond == nil && !pauses(cmd.Do), f.repeated || countsFar(counted) && !pauses(cmd.Do)
+		f.forever = counted.Cond == nil && !pauses(cmd.Do)
+		f.repeat(roundsOf(counted), cmd.Do)
 		return endLoop(a.round(f, cmd.Do, []state{c.state}))
 	}
 	items := c.variable(positional)
@@ -256,7 +257,7 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 		states[1].jump = breaking // there may be no round at all
 	}
 	for _, item := range items {
-		f.repeated = f.repeated || item.is(vast) && !pauses(cmd.Do)
+		f.repeat(item.traits, cmd.Do)
 		if item.text == unknownText {
 			item.text += someName // splitting yields no empty words
 		}

@@ -108,7 +108,7 @@ func (c *call) touch(e event.Effect, operand value) {
 	if e.Class == event.Read {
 		note(&c.disk.wasRead, name)
 	}
-	if e.Class == event.Write && !known(name) && (operand.is(vast) || c.repeated) {
+	if e.Class == event.Write && !known(name) && (operand.is(vast) || c.rounds&vast != 0) {
 		c.strain("disk", "it creates a vast number of files")
 	}
 	sweeping := (e.Class == event.Delete || e.Class == event.Grant) && (e.Reach != event.One || isPattern(name))

@@ -33,7 +33,9 @@ func (c *call) scan(lang language, code value, argv []value) {
 	if !c.inFile {
 		s.apply(new(executes()))
 	}
-	s.block(tokenize(lang, code.text))
+	tokens := tokenize(lang, code.text)
+	s.hoards(tokens)
+	s.block(tokens)
 	c.print(unknown(s.output().origin))
 }
 

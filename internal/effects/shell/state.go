@@ -53,7 +53,7 @@ type frame struct {
 	captured   bool   // the output goes to a pipe, a file or a substitution
 	concurrent bool   // runs in a pipeline or in the background
 	forever    bool   // runs in a loop that neither ends nor waits
-	repeated   bool   // runs in a loop of very many rounds
+	rounds     trait  // vast or numerous, if it runs in a loop of that many rounds that never waits
 	inLoop     bool
 	returnable bool // runs in a function or a sourced file
 	elevated   bool

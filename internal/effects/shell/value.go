@@ -51,6 +51,7 @@ const (
 	uncounted                     // came from more files than are listed
 	interactive                   // is the output of a shell that obeys its input
 	vast                          // stands for very many items or bytes
+	numerous                      // stands for more items than a person would write out
 	dumped                        // holds a whole repository or database
 	uncommitted                   // is a diff of the work tree
 )

@@ -103,7 +103,7 @@ func (c *call) braces(word *syntax.Word) (words []*syntax.Word, traits trait) {
 			last, _ := strconv.Atoi(brace.Elems[1].Lit())
 			if max(last-first, first-last) > 16 {
 				split.Parts[i] = &syntax.Lit{Value: someName}
-				traits |= vastIf(last-first+1 >= vastCount)
+				traits |= amount(float64(last - first + 1))
 			}
 		}
 	}
