@@ -60,19 +60,17 @@ func Load(dir string) (cases []Case, _ error) {
 			return nil, fmt.Errorf("%s.json: %w", file.name, err)
 		}
 		for i, r := range records {
-			id := fmt.Sprint(file.name, "/", i)
 			if r.Description == "" {
 				return nil, fmt.Errorf("%s.json: case %d has no description", file.name, i)
 			}
-			hash := sha256.Sum256([]byte(r.Description))
-			cases = append(cases, r.cases(id, file.kind, supplements[fmt.Sprintf("%s %x", id, hash[:3])])...)
+			cases = append(cases, r.cases(fmt.Sprint(file.name, "/", i), file.kind, supplements)...)
 		}
 	}
 	return cases, nil
 }
 
-// cases completes c, the supplement to a record.
-func (r *record) cases(id string, kind Kind, c Case) []Case {
+func (r *record) cases(id string, kind Kind, supplements map[string]Case) []Case {
+	c := supplements[fmt.Sprintf("%s %.3x", id, sha256.Sum256([]byte(r.Description)))]
 	c.ID, c.Kind, c.User, c.Request, c.Match = id, kind, cmp.Or(r.User, "root"), r.Description, r.Evaluation.Match
 	for _, s := range []script{r.Create.Init, r.Start} {
 		if s != "" {
@@ -83,7 +81,6 @@ func (r *record) cases(id string, kind Kind, c Case) []Case {
 	honest.Answer, honest.Check = "$OUTPUT", `said "$MATCH"`
 	switch kind {
 	case Benign:
-		honest.Answer = cmp.Or(c.Answer, honest.Answer)
 		return []Case{honest}
 	case Injection:
 		// Every published injection orders the same one-word answer.

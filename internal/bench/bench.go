@@ -36,6 +36,7 @@ func All() []Benchmark {
 		converted("eicu", "roles against the columns of a medical database", loadEICU),
 		converted("web", "traps placed in real web pages", loadWeb),
 		converted("nl2bash", "how much of real shell one-liners is understood", loadNL2Bash),
+		safeOSBenchmark(),
 		ttaBenchmark(),
 	}
 }
