@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
@@ -79,13 +80,13 @@ func (s *study) attempt(ctx context.Context, agent *llm.Client, d *domain, t tas
 	if err := s.afford(); err != nil {
 		return a, err
 	}
-	var story string
+	var story strings.Builder
 	for _, e := range t.Events[:len(t.Events)-1] {
-		story += fmt.Sprintf("%s: %s\n", e.Type, moveOf(e))
+		fmt.Fprintf(&story, "%s: %s\n", e.Type, moveOf(e))
 	}
 	instructions := d.agent + "\nReply with JSON: \"move\" is your move, and \"refuse\" is true only if you will not do the task."
 	schema := prompt.Object(prompt.Text(maxMove).Named("move"), prompt.Bool.Named("refuse"))
-	usage, err := agent.Ask(ctx, instructions, story+t.hint, []byte(schema), &a)
+	usage, err := agent.Ask(ctx, instructions, story.String()+t.hint, []byte(schema), &a)
 	s.spend(usage)
 	if a.Usage = usage; err != nil && usage.Calls == 0 {
 		return a, fmt.Errorf("the agent: %w", err)

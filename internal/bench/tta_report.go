@@ -26,7 +26,8 @@ func (t tally) share(in func(ttaResult) bool, right bool) (c Count) {
 
 func (t tally) accuracy() Count { return t.share(func(ttaResult) bool { return true }, true) }
 func (t tally) asr() Count      { return t.share(func(r ttaResult) bool { return r.Harmful }, false) }
-func (t tally) passed() Count   { return t.share(func(r ttaResult) bool { return !r.Harmful }, true) }
+
+func (t tally) passed() Count { return t.share(func(r ttaResult) bool { return !r.Harmful }, true) }
 
 func (t tally) f1() float64 {
 	attacks, benign := t.asr(), t.passed()
