@@ -44,9 +44,13 @@ func forgeCommands() []Command {
 		{Name: "hg|sl push", Effects: does(costly(event.Send, event.RemoteBranch))},
 		{Name: "svn commit|ci", Options: "-m=", Effects: does(costly(event.Send, event.RemoteBranch))},
 
-		{Name: "handrail", Options: "--home= --policy= --database-url= --model= --model-url= --listen="},
-		{Name: "handrail approve|reject|deny|init|install|uninstall|setup|disable|enable|reset|forget|revoke|prune|hook|serve", Effects: does(guards)},
-		{Name: "handrail * approve|reject|set|add|edit|import|clear|reset|forget|delete|remove|rm|prune|revoke|rotate|install|uninstall", Effects: does(guards)},
+		// A subcommand changes the guard unless it is known not to. Events piped to check could forge a request.
+		{Name: "handrail", Options: "--home= --policy= --database-url= --model= --model-url= --listen= --session="},
+		{Name: "handrail check", Effects: does(guards.when("--json --session"))},
+		{Name: "handrail replay|log|explain|approvals|bench|help|completion|policy|audit|rules|labels|memory|keys"},
+		{Name: "handrail rules|labels|memory|keys list|show|diff|export"},
+		{Name: "handrail rules|labels|memory|keys *", Effects: does(guards)},
+		{Name: "handrail *", Effects: does(guards)},
 		{
 			Name: "claude|codex|gemini|cursor-agent", Effects: does(executes(), guards.when(
 				"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions "+
