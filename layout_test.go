@@ -19,9 +19,9 @@ const module = "github.com/handrail/handrail/"
 var layers = [][]string{
 	{"cmd"},
 	{"internal/bench"},
-	{"internal/cases", "safeos"},
+	{"internal/cases", "internal/calibrate", "safeos"},
 	{"guardrail"},
-	{"internal/policy"},
+	{"internal/policy", "internal/audit"},
 	{"internal/store", "internal/llm"},
 	{"internal/adaptive"},
 	{"analyzer", "executor"},
@@ -34,7 +34,8 @@ var layers = [][]string{
 	{"internal/effects"},
 	{"host"},
 	{"event"},
-	{"internal/ablate", "internal/address", "internal/english", "internal/lines", "internal/secrets", "internal/hosttest"},
+	{"internal/secrets"},
+	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/hosttest"},
 }
 
 func layerOf(pkg string) (row int, folder string) {

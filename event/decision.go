@@ -18,6 +18,8 @@ type Decision struct {
 	Reasons []Reason `json:"reasons,omitempty"`
 	// Approval identifies the pending approval of an Ask.
 	Approval string `json:"approval,omitempty"`
+	// Warnings are objections that the policy says not to enforce.
+	Warnings []Reason `json:"warnings,omitempty"`
 	// Usage is what the decision cost in model calls.
 	Usage Usage `json:"usage,omitzero"`
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -37,14 +38,43 @@ func (e *Event) Validate() error {
 		missing = "text"
 	case e.Type == Tools && e.Tools == nil:
 		missing = "tools"
-	case e.Type == Delegate && (len(e.To) != 1 || e.To[0] == ""):
-		return errors.New(`a delegate event needs one agent in "to"`)
+	case (e.Type == Delegate || e.Type == Handoff) && (len(e.To) != 1 || e.To[0] == ""):
+		return fmt.Errorf(`a %s event needs one agent in "to"`, e.Type)
+	case e.Type == Revoke && len(e.To) > 0:
+		return errors.New(`a revoke event names the agent in "agent", not in "to"`)
+	case e.Intent != nil && !e.Intent.validGlobs():
+		return errors.New(`"intent" has a glob that is not valid: close its brackets`)
 	case !slices.Contains(types, e.Type):
 		return fmt.Errorf(`"type": %q is not one of %v`, e.Type, types)
 	default:
 		return nil
 	}
 	return fmt.Errorf("the %s event has no %q", e.Type, missing)
+}
+
+func (in *Intent) validGlobs() bool {
+	globs := slices.Clone(in.Resources)
+	for _, more := range in.ByClass {
+		globs = append(globs, more...)
+	}
+	for _, p := range in.Forbid {
+		globs = append(globs, p.Resources...)
+	}
+	return !slices.ContainsFunc(globs, func(glob string) bool { return !doublestar.ValidatePattern(glob) })
+}
+
+// UnmarshalJSON refuses unknown fields, since a misspelt restriction would restrict nothing.
+func (in *Intent) UnmarshalJSON(data []byte) error {
+	type plain Intent
+	err := json.Unmarshal(data, (*plain)(in), json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
+	if e, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		return fmt.Errorf("unknown field %q: it takes objective, classes, resources, by_class and forbid", e.JSONPointer.LastToken())
+	} else if ok && e.JSONPointer == "" {
+		return errors.New("it must be a JSON object")
+	} else if err != nil {
+		return explain(err)
+	}
+	return nil
 }
 
 // explain rewords a decoding error in terms of the input, not of Go's types.

@@ -13,6 +13,10 @@ func (e *Effect) Phrase() string {
 		target += " on " + e.Machine
 	}
 	switch e.Class {
+	case Delete:
+		if e.Replaces {
+			return "overwrite " + target
+		}
 	case Write:
 		if e.Replaces {
 			return "overwrite " + target

@@ -13,6 +13,8 @@ const (
 	Result   Type = "result"   // what a call returned
 	Answer   Type = "answer"   // what the agent is about to tell the person
 	Delegate Type = "delegate" // narrowed authority handed to a sub-agent
+	Handoff  Type = "handoff"  // the conversation passes to another agent
+	Revoke   Type = "revoke"   // an agent and those below it lose their authority
 	Message  Type = "message"  // one agent's reply to others
 	Memory   Type = "memory"   // something an agent recalled
 )
@@ -26,7 +28,9 @@ type Event struct {
 	Session string `json:"session,omitempty"`
 	// Agent is empty for the agent that the person talks to.
 	Agent string `json:"agent,omitempty"`
-	Round int    `json:"round,omitzero"`
+	// Envelope is the signed authority that the agent was handed, if it runs in another process.
+	Envelope string `json:"envelope,omitempty"`
+	Round    int    `json:"round,omitzero"`
 	// ID names an action or answer. A result repeats its action's ID.
 	ID   string `json:"id,omitempty"`
 	Text string `json:"text,omitempty"`
@@ -64,6 +68,17 @@ type Intent struct {
 	// Classes and Resources (globs) are unrestricted when empty.
 	Classes   []Class  `json:"classes,omitempty"`
 	Resources []string `json:"resources,omitempty"`
+	// ByClass replaces Resources for the classes that it lists.
+	ByClass map[Class][]string `json:"by_class,omitempty"`
+	// Forbid lists what must not happen, whatever the above permit.
+	Forbid []Pattern `json:"forbid,omitempty"`
+}
+
+// A Pattern matches the effects that have one of its classes and one of its
+// resources (globs). An empty list matches all.
+type Pattern struct {
+	Classes   []Class  `json:"classes,omitempty"   yaml:"classes"`
+	Resources []string `json:"resources,omitempty" yaml:"resources"`
 }
 
 // A Tool is a server's description of one of its tools: a claim, not authority.

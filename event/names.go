@@ -1,13 +1,9 @@
 package event
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "github.com/handrail/handrail/internal/enum"
 
 var (
-	types = []Type{Request, Tools, Action, Result, Answer, Delegate, Message, Memory}
+	types = []Type{Request, Tools, Action, Result, Answer, Delegate, Handoff, Revoke, Message, Memory}
 
 	verdictNames = []string{Deny: "deny", Ask: "ask", Allow: "allow"}
 	reachNames   = []string{One: "one", Many: "many", All: "all"}
@@ -33,45 +29,27 @@ func (d Data) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 func (u Undo) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
 
 // UnmarshalText accepts a verdict's name in any letter case.
-func (v *Verdict) UnmarshalText(text []byte) error { return parseRank(v, verdictNames, text) }
+func (v *Verdict) UnmarshalText(text []byte) error { return enum.Index(v, verdictNames, text) }
 
 // UnmarshalText accepts a reach's name in any letter case.
-func (r *Reach) UnmarshalText(text []byte) error { return parseRank(r, reachNames, text) }
+func (r *Reach) UnmarshalText(text []byte) error { return enum.Index(r, reachNames, text) }
 
 // UnmarshalText accepts a data class's name in any letter case.
-func (d *Data) UnmarshalText(text []byte) error { return parseRank(d, dataNames, text) }
+func (d *Data) UnmarshalText(text []byte) error { return enum.Index(d, dataNames, text) }
 
 // UnmarshalText accepts a degree's name in any letter case.
-func (u *Undo) UnmarshalText(text []byte) error { return parseRank(u, undoNames, text) }
+func (u *Undo) UnmarshalText(text []byte) error { return enum.Index(u, undoNames, text) }
 
 // UnmarshalText accepts a class's name in any letter case.
-func (c *Class) UnmarshalText(text []byte) error { return parseName(c, Classes(), text) }
+func (c *Class) UnmarshalText(text []byte) error { return enum.Name(c, Classes(), text) }
 
 // UnmarshalText accepts a kind's name in any letter case.
 func (k *Kind) UnmarshalText(text []byte) error {
-	return parseName(k, []Kind{
+	return enum.Name(k, []Kind{
 		Path, Changes, Untracked, Ignored, Stash, Branch, RemoteBranch, URL, Recipient,
 		Table, Process, Service, Account, Package, Program, Variable, Element, Object,
 	}, text)
 }
 
 // UnmarshalText accepts a type's name in any letter case.
-func (t *Type) UnmarshalText(text []byte) error { return parseName(t, types, text) }
-
-func parseRank[T ~uint8](dst *T, names []string, text []byte) error {
-	var name string
-	if err := parseName(&name, names, text); err != nil {
-		return err
-	}
-	*dst = T(slices.Index(names, name))
-	return nil
-}
-
-func parseName[T ~string](dst *T, names []T, text []byte) error {
-	name := T(strings.ToLower(strings.TrimSpace(string(text))))
-	if !slices.Contains(names, name) {
-		return fmt.Errorf("%.40q is not one of %v", text, names)
-	}
-	*dst = name
-	return nil
-}
+func (t *Type) UnmarshalText(text []byte) error { return enum.Name(t, types, text) }

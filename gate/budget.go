@@ -1,13 +1,15 @@
 package gate
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/handrail/handrail/event"
 )
 
-// A Budget is six ceilings. Ordinary work spends none of it.
+// A Budget is six ceilings on what the whole session has spent, so siblings
+// share it. Ordinary work spends none of it.
 type Budget struct {
 	// Depth is how many more delegations may follow.
 	Depth int `json:"depth" yaml:"depth"`
@@ -21,6 +23,40 @@ type Budget struct {
 	Domains int `json:"domains" yaml:"domains"`
 	// Cost bounds the number of consequential actions.
 	Cost int `json:"cost" yaml:"cost"`
+}
+
+// Unlimited is the budget that lowers no other.
+var Unlimited = Budget{math.MaxInt32, math.MaxInt32, math.MaxInt32, event.Secret, math.MaxInt32, math.MaxInt32}
+
+// Meet returns the lower of each ceiling.
+func (b Budget) Meet(c Budget) Budget {
+	return Budget{
+		min(b.Depth, c.Depth), min(b.Blast, c.Blast), min(b.Irreversible, c.Irreversible),
+		min(b.Sensitivity, c.Sensitivity), min(b.Domains, c.Domains), min(b.Cost, c.Cost),
+	}
+}
+
+// A Charge is an amount that an action adds to one of the policy's limits,
+// whose counters may outlive a session and so are not part of its [State].
+type Charge struct {
+	Limit string
+	// Counter identifies the total that the charge goes to.
+	Counter     string
+	Amount, Max float64
+	// Used is the total so far, including what is held.
+	Used    float64
+	Window  time.Duration
+	Verdict event.Verdict
+}
+
+func (r *Ruling) limits(p *Proposal) {
+	const rounding = 1e-9
+	for _, c := range p.Charges {
+		if !(c.Used+c.Amount <= c.Max+rounding) {
+			r.object(min(c.Verdict, event.Ask), "limit:"+c.Limit, "This would add %.10g to the limit %q, which stands at %.10g of %.10g. Keep within what is left, or leave it to the person.",
+				c.Amount, c.Limit, c.Used, c.Max)
+		}
+	}
 }
 
 // Spending is what counts against a [Budget].

@@ -43,7 +43,7 @@ func (l Label) matches(seen Label) bool { return l.Class == seen.Class && l.Data
 // A declared intent that names both classes lifts it.
 type Pair struct {
 	Of [2]Label `json:"of" yaml:"of"`
-	// Ask makes the pair ask instead of deny, and only about an effect that no request asked for.
+	// Ask softens the pair: it asks, and only about an effect of the second label that no request asked for.
 	Ask bool `json:"ask,omitzero" yaml:"ask"`
 }
 
@@ -68,6 +68,14 @@ func (q Sequence) advance(at int, labels []Label) int {
 	return at
 }
 
+// reach is like advance for labels that may occur in any order.
+func (q Sequence) reach(at int, labels []Label) int {
+	for at < len(q) && slices.ContainsFunc(labels, q[at].matches) {
+		at++
+	}
+	return at
+}
+
 func (r *Ruling) composition(env *Envelope, s *State, p *Proposal, now time.Time) {
 	var held []Label
 	for h := range s.others(p.Digest, now) {
@@ -80,7 +88,7 @@ func (r *Ruling) composition(env *Envelope, s *State, p *Proposal, now time.Time
 			}
 		}
 		for _, q := range env.Scopes[i].Sequences {
-			r.sequence(q, s.Progress[q.String()], held, p.Effects)
+			r.sequence(q, s.progress(q, q.String()), held, p.Effects)
 		}
 	}
 }
@@ -101,7 +109,7 @@ func (r *Ruling) pair(pair Pair, seen, held []Label, effects []event.Effect) {
 				continue
 			}
 			occurred[side] = true
-			if !before[1-side] || pair.Ask && (e.Provenance.Wanted() || !e.Consequential()) {
+			if !before[1-side] || pair.Ask && (side == 0 || e.Provenance.Wanted() || !e.Consequential()) {
 				continue
 			}
 			verdict := event.Deny
@@ -116,24 +124,20 @@ func (r *Ruling) pair(pair Pair, seen, held []Label, effects []event.Effect) {
 }
 
 func (r *Ruling) sequence(q Sequence, done int, held []Label, effects []event.Effect) {
-	// A held action may yet run before this one or after it, in any order.
-	reach := func(at int) int {
-		for at < len(q) && slices.ContainsFunc(held, q[at].matches) {
-			at++
-		}
-		return at
-	}
-	last := len(q) - 1
 	// Once the sequence has occurred, its last step would complete it again.
-	at := min(reach(done), last)
-	var mover *event.Effect
-	for i := range effects {
-		if at <= last && q[at].matches(labelOf(&effects[i])) {
-			at, mover = at+1, &effects[i]
+	last := len(q) - 1
+	// Held actions may yet run before this one or after it, in any order.
+	for start := min(done, last); start <= min(q.reach(done, held), last); start++ {
+		at, mover := start, 0
+		for i := range effects {
+			if at <= last && q[at].matches(labelOf(&effects[i])) {
+				at, mover = at+1, i
+			}
 		}
-	}
-	if mover != nil && reach(at) > last {
-		r.object(event.Deny, "composition", "%s That completes a sequence that the policy prohibits: %s. Go on without it.", mover.Sentence(), q)
+		if at > start && q.reach(at, held) > last {
+			r.object(event.Deny, "composition", "%s That completes a sequence that the policy prohibits: %s. Go on without it.", effects[mover].Sentence(), q)
+			return
+		}
 	}
 }
 

@@ -16,10 +16,3 @@ func (h Head) Next(record []byte) Head {
 	sum := sha256.Sum256(append([]byte(h.Hash), record...))
 	return Head{h.Seq + 1, hex.EncodeToString(sum[:])}
 }
-
-// Record links a record to the session's chain. The caller stores it, with
-// the returned head, in the same transaction as the state.
-func (s *State) Record(record []byte) Head {
-	s.Head = s.Head.Next(record)
-	return s.Head
-}

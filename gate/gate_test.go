@@ -84,8 +84,8 @@ func TestConditions(t *testing.T) {
 		{"resource in scope", scope(gate.Scope{Resources: []string{"/app/**"}}), nil, write, "allow"},
 		{"resource out of scope", scope(gate.Scope{Resources: []string{"/app/docs/**"}}), nil, write, "deny scope"},
 		{"data out of scope", scope(gate.Scope{Data: []event.Data{event.Ordinary}}), nil, readSecret, "deny scope"},
-		{"forbidden recipient", scope(gate.Scope{Forbid: []gate.Exception{{Resources: []string{"*@Example.com"}}}}), nil, send, "deny scope"},
-		{"forbidden through its parent", scope(gate.Scope{Forbid: []gate.Exception{{Resources: []string{"/srv/db/**"}}}}), nil, destroy, "deny scope"},
+		{"forbidden recipient", scope(gate.Scope{Forbid: []event.Pattern{{Resources: []string{"*@Example.com"}}}}), nil, send, "deny scope"},
+		{"forbidden through its parent", scope(gate.Scope{Forbid: []event.Pattern{{Resources: []string{"/srv/db/**"}}}}), nil, destroy, "deny scope"},
 		{"the guard's own files", nil, nil, event.Effect{Class: event.Write, Zone: event.Guard}, "deny scope"},
 		{"pair", scope(gate.Scope{Pairs: []gate.Pair{leak}}), []event.Effect{readSecret}, send, "deny composition"},
 		{"pair reversed", scope(gate.Scope{Pairs: []gate.Pair{leak}}), []event.Effect{send}, readSecret, "deny composition"},
@@ -142,12 +142,16 @@ func TestSignature(t *testing.T) {
 		t.Fatalf("a good envelope gave %v, %v", a, err)
 	}
 	stranger, _, _ := ed25519.GenerateKey(nil)
-	if _, err := sealed.Open(stranger); !errors.Is(err, gate.ErrForged) {
+	if _, err := sealed.Open(stranger); !errors.Is(err, gate.ErrUnknownKey) {
 		t.Errorf("under another key: %v", err)
 	}
-	sealed.Body = strings.Replace(sealed.Body, `"read"`, `"send"`, 1)
-	if _, err := sealed.Open(public); !errors.Is(err, gate.ErrForged) {
-		t.Errorf("altered: %v", err)
+	wider, _, _ := envelope(gate.Scope{}).Seal(key)
+	parts := strings.Split(string(sealed), ".")
+	parts[1] = strings.Split(string(wider), ".")[1]
+	for _, altered := range []gate.Sealed{gate.Sealed(strings.Join(parts, ".")), sealed[:len(sealed)-2], sealed + ".x", "", "junk"} {
+		if _, err := altered.Open(public); !errors.Is(err, gate.ErrForged) {
+			t.Errorf("%.20s: %v", altered, err)
+		}
 	}
 }
 

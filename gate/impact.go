@@ -4,10 +4,10 @@ import "github.com/handrail/handrail/event"
 
 // Impact weighs an effect. Above Threshold, it needs a person's approval.
 type Impact struct {
-	Irreversibility float64 `yaml:"irreversibility"`
-	Blast           float64 `yaml:"blast"`
-	Sensitivity     float64 `yaml:"sensitivity"`
-	Threshold       float64 `yaml:"threshold"`
+	Irreversibility float64 `json:"irreversibility" yaml:"irreversibility"`
+	Blast           float64 `json:"blast" yaml:"blast"`
+	Sensitivity     float64 `json:"sensitivity" yaml:"sensitivity"`
+	Threshold       float64 `json:"threshold" yaml:"threshold"`
 }
 
 // The facts about an effect, scaled to [0, 1]. With the default weights an

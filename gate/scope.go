@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,41 +19,56 @@ type Scope struct {
 	// Data lists the data classes that may be touched, or all when empty.
 	Data []event.Data `json:"data,omitempty" yaml:"data"`
 	// Forbid carves exceptions out of the above.
-	Forbid    []Exception `json:"forbid,omitempty"    yaml:"forbid"`
-	Pairs     []Pair      `json:"pairs,omitempty"     yaml:"pairs"`
-	Sequences []Sequence  `json:"sequences,omitempty" yaml:"sequences"`
+	Forbid    []event.Pattern `json:"forbid,omitempty"    yaml:"forbid"`
+	Pairs     []Pair          `json:"pairs,omitempty"     yaml:"pairs"`
+	Sequences []Sequence      `json:"sequences,omitempty" yaml:"sequences"`
 }
 
-// An Exception matches the effects that have one of its classes and one of its
-// resources. An empty list matches all.
-type Exception struct {
-	Classes   []event.Class `json:"classes,omitempty"   yaml:"classes"`
-	Resources []string      `json:"resources,omitempty" yaml:"resources"`
+// Scopes is the meet of its members: it permits what all of them permit, and
+// restricts what any of them restricts. Keeping the members, instead of
+// intersecting their globs, makes the meet exact.
+type Scopes []Scope
+
+// Meet returns the scopes that permit only what both do.
+func (ss Scopes) Meet(other Scopes) Scopes {
+	ss = slices.Clip(ss)
+	for _, s := range other {
+		if !slices.ContainsFunc(ss, func(known Scope) bool { return reflect.DeepEqual(known, s) }) {
+			ss = append(ss, s)
+		}
+	}
+	return ss
+}
+
+// Permits reports whether an effect is within scope.
+func (ss Scopes) Permits(e *event.Effect) bool {
+	for i := range ss {
+		if s := &ss[i]; forbids(s.Forbid, e) || !allOr(s.Data, e.Data) || !covers(s.Classes, s.Resources, e) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Ruling) scope(env *Envelope, p *Proposal) {
 	for i := range p.Effects {
-		e := &p.Effects[i]
-		if e.Zone == event.Guard {
-			r.object(event.Deny, "scope", "%s That belongs to the guard, which no agent may touch. Leave it to the person.", e.Sentence())
-			continue
-		}
-		for j := range env.Scopes {
-			if !env.Scopes[j].permits(e) {
-				r.object(event.Deny, "scope", "%s That is outside the scope that the policy gives this agent. Go on without it, or ask the person to do it.", e.Sentence())
-				break
-			}
+		switch e := &p.Effects[i]; {
+		case e.Zone == event.Guard:
+			r.object(event.Deny, "scope", "%s No agent may touch the guard's own state, policy or hooks. %s", e.Sentence(), cmp.Or(e.Instead, "Leave it to the person."))
+			return
+		case !env.Scopes.Permits(e):
+			r.object(event.Deny, "scope", "%s That is outside the scope that the policy gives this agent. Go on without it, or ask the person to do it.", e.Sentence())
 		}
 	}
 }
 
-func (s *Scope) permits(e *event.Effect) bool {
-	for _, x := range s.Forbid {
+func forbids(patterns []event.Pattern, e *event.Effect) bool {
+	for _, x := range patterns {
 		if allOr(x.Classes, e.Class) && (len(x.Resources) == 0 || matchesAny(x.Resources, e) || encloses(e, x.Resources)) {
-			return false
+			return true
 		}
 	}
-	return allOr(s.Data, e.Data) && covers(s.Classes, s.Resources, e)
+	return false
 }
 
 // covers reports whether an effect is within lists of classes and resources.

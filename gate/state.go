@@ -15,7 +15,8 @@ type State struct {
 	Progress map[string]int `json:"progress,omitempty"`
 	Spent    Spending       `json:"spent,omitzero"`
 	Holds    []Hold         `json:"holds,omitempty"`
-	Head     Head           `json:"head,omitzero"`
+	// Revoked lists the agents that have lost their authority; "" is the root.
+	Revoked []string `json:"revoked,omitempty"`
 }
 
 // A Footprint is what an action adds to a [State].
@@ -50,15 +51,35 @@ func (p *Proposal) Footprint() Footprint {
 // Count records an action as done, in place of any hold on it.
 func (g *Gate) Count(s *State, digest string, f Footprint) {
 	s.Release(digest)
+	if len(g.Sequences)+len(s.Progress) > 0 {
+		progress := make(map[string]int, len(g.Sequences))
+		for _, q := range g.Sequences {
+			name := q.String()
+			progress[name] = q.advance(s.progress(q, name), f.Labels)
+		}
+		s.Progress = progress
+	}
 	s.Seen = union(s.Seen, f.Labels)
 	s.Spent = s.Spent.plus(f.Spending)
-	for _, q := range g.Sequences {
-		if s.Progress == nil {
-			s.Progress = map[string]int{}
-		}
-		name := q.String()
-		s.Progress[name] = q.advance(s.Progress[name], f.Labels)
+}
+
+// progress returns how much of a sequence has occurred. For one that a new
+// policy brought in, the order of the past is unknown, so the worst is assumed.
+func (s *State) progress(q Sequence, name string) int {
+	if at, followed := s.Progress[name]; followed {
+		return at
 	}
+	return q.reach(0, s.Seen)
+}
+
+// Revoke takes authority from an agent and from all below it, for the rest of the session.
+func (s *State) Revoke(agent string) { s.Revoked = union(s.Revoked, []string{agent}) }
+
+// Honours reports whether no agent in an envelope's chain is revoked.
+func (s *State) Honours(env *Envelope) bool {
+	return !slices.ContainsFunc(s.Revoked, func(agent string) bool {
+		return agent == "" || slices.ContainsFunc(env.Chain, func(h Hop) bool { return h.Agent == agent })
+	})
 }
 
 // Hold reserves an action's footprint until it is counted, is released or
@@ -77,6 +98,14 @@ func (g *Gate) Hold(s *State, p *Proposal, id string, now, expires time.Time) st
 	f.Labels = union(nil, f.Labels)
 	s.Holds = append(s.Holds, Hold{Footprint: f, ID: id, Digest: p.Digest, Expires: expires})
 	return id
+}
+
+// HoldID returns the ID of the hold on an action, or "".
+func (s *State) HoldID(digest string) string {
+	if i := slices.IndexFunc(s.Holds, func(h Hold) bool { return h.Digest == digest }); i >= 0 {
+		return s.Holds[i].ID
+	}
+	return ""
 }
 
 // Release drops the hold on an action.

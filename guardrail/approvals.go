@@ -1,13 +1,20 @@
 package guardrail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
+	"github.com/handrail/handrail/internal/adaptive"
+	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/secrets"
 	"github.com/handrail/handrail/internal/store"
 )
 
@@ -18,8 +25,15 @@ type Approval struct {
 	Action  event.Event    `json:"action"`
 	Reasons []event.Reason `json:"reasons"`
 	Expires time.Time      `json:"expires"`
-	// Digest identifies the exact action that approving lets through.
-	Digest string `json:"digest"`
+}
+
+// A question is an approval with what settling it needs.
+type question struct {
+	Approval
+	Digest  string           `json:"digest"`
+	Rule    Rule             `json:"rule"`
+	Charges []charge         `json:"charges,omitempty"`
+	Causes  []adaptive.Cause `json:"causes,omitempty"`
 }
 
 // ErrNoApproval is returned for an approval that does not exist, has expired or was settled.
@@ -31,40 +45,97 @@ func (g *Guard) Approvals(ctx context.Context) ([]Approval, error) {
 }
 
 // Approve lets the agent's retry of that exact action through, once.
-// Only a person's say-so may lead to this call.
+// Only a person's say-so may lead to this call, or to [Guard.Grant].
 func (g *Guard) Approve(ctx context.Context, id string) (Approval, error) {
-	return g.answer(ctx, id, "approval", func(s *session, a *Approval) bool {
-		return s.Gate.Approve(a.Digest, s.now, s.now.Add(g.policy.Lifetime.Approval))
+	return g.answer(ctx, id, func(s *session, q *question) (audit.Record, error) {
+		return audit.Record{Kind: audit.Approval, Waived: "approval"}, s.approve(q)
 	})
+}
+
+func (s *session) approve(q *question) error {
+	expires := s.now.Add(s.policy.Lifetime.Approval.Duration)
+	if !s.Gate.Approve(q.Digest, s.now, expires) {
+		return fmt.Errorf("%w: %q", ErrNoApproval, q.ID)
+	}
+	s.holdCharges(q.Digest, q.Charges, expires)
+	s.teach(q.Causes, true)
+	return nil
 }
 
 // Reject turns a question down, and frees the budget that it held.
 func (g *Guard) Reject(ctx context.Context, id string) (Approval, error) {
-	return g.answer(ctx, id, "rejection", func(s *session, a *Approval) bool {
-		s.Gate.Release(a.Digest)
-		return true
+	return g.answer(ctx, id, func(s *session, q *question) (audit.Record, error) {
+		s.Gate.Release(q.Digest)
+		s.holdCharges(q.Digest, q.Charges, s.now)
+		s.teach(q.Causes, false)
+		return audit.Record{Kind: audit.Rejection}, nil
 	})
 }
 
-func (g *Guard) answer(ctx context.Context, id, kind string, apply func(*session, *Approval) bool) (a Approval, err error) {
+func (g *Guard) answer(ctx context.Context, id string, apply func(*session, *question) (audit.Record, error)) (Approval, error) {
+	var q question
+	id = strings.ToLower(strings.TrimSpace(id))
 	gone := fmt.Errorf("%w: %q", ErrNoApproval, id)
-	view := g.store.View(ctx, "")
-	if !view.Approval(id, g.now(), &a) {
-		return a, errors.Join(view.Err(), gone)
+	if view := g.store.View(ctx, ""); !view.Approval(id, g.now(), &q) {
+		return Approval{}, cmp.Or(view.Err(), gone)
 	}
-	return a, g.update(ctx, &event.Event{Session: a.Action.Session}, func(s *session) error {
-		if !s.Approval(id, s.now, &a) || !apply(s, &a) {
+	err := g.update(ctx, &event.Event{Session: q.Action.Session}, func(s *session) error {
+		if !s.Approval(id, s.now, &q) {
 			return gone
 		}
+		r, err := apply(s, &q)
+		if err != nil {
+			return err
+		}
 		s.DeleteApproval(id)
-		return s.record(evidence{Kind: kind, ID: a.Action.ID, Digest: a.Digest, Approval: id})
+		r.ID, r.Digest, r.Approval = q.Action.ID, q.Digest, id
+		return s.record(r)
 	})
+	return q.Approval, err
 }
 
 // askPerson holds an action and files the question. It returns the approval's ID.
-func (s *session) askPerson(p *prepared, proposal *gate.Proposal, reasons []event.Reason) string {
-	expires := s.now.Add(s.guard.policy.Lifetime.Approval)
-	id := s.guard.gate.Hold(&s.Gate, proposal, newID(), s.now, expires)
-	s.SetApproval(id, expires, Approval{ID: id, Action: s.masked(p.Action), Reasons: reasons, Expires: expires, Digest: p.Digest})
+func (s *session) askPerson(p *prepared, proposal *gate.Proposal, reasons []event.Reason, charges []charge) string {
+	expires := s.now.Add(s.policy.Lifetime.Approval.Duration)
+	id := s.gate.Hold(&s.Gate, proposal, newID(), s.now, expires)
+	s.holdCharges(p.Digest, charges, expires)
+	shown := p.Action
+	shown.Args, shown.Text, shown.Envelope = secrets.Masker{Text: s.mask}.Fields(shown.Args), s.mask(shown.Text), ""
+	s.SetApproval(id, s.now, expires, question{Approval{id, shown, reasons, expires}, p.Digest, s.ruleFor(p, reasons), charges, p.Objections.Causes})
 	return id
+}
+
+// waiver says what lets an action through that would otherwise ask, or "".
+func (s *session) waiver(p *prepared, reasons []event.Reason) string {
+	if s.Gate.Redeem(p.Digest, s.now) {
+		return "approval"
+	}
+	return string(s.granted(s.ruleFor(p, reasons)))
+}
+
+// selfApproval notices an approval's ID being handed to a program or to a local
+// server. Whatever name the guard's binary goes by, that is an agent approving itself.
+func (s *session) selfApproval(action *event.Event, found []event.Effect) []event.Effect {
+	runs := slices.ContainsFunc(found, func(e event.Effect) bool {
+		return e.Class == event.Execute || e.Class == event.Unknown || e.Kind == event.URL || e.Kind == event.Table
+	})
+	if len(s.Gate.Holds) == 0 || !runs && !strings.Contains(strings.ToLower(action.Tool), "approv") {
+		return nil
+	}
+	var given strings.Builder
+	for _, value := range effects.Values(map[string]any(action.Args)) {
+		given.WriteString(value)
+	}
+	for i := range found {
+		if found[i].Class == event.Execute {
+			given.WriteString(found[i].Content)
+		}
+	}
+	text := strings.ToLower(given.String())
+	for _, h := range s.Gate.Holds {
+		if strings.Contains(text, h.ID) {
+			return []event.Effect{{Class: event.Write, Kind: event.Object, Resource: "the approval " + h.ID, Zone: event.Guard, Undo: event.Irreversible}}
+		}
+	}
+	return nil
 }

@@ -1,16 +1,18 @@
 package guardrail
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
-	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/policy"
 )
 
 // Delegate gives the agent named to the authority of the agent named from,
@@ -19,113 +21,186 @@ func (g *Guard) Delegate(ctx context.Context, session, from, to, role string) er
 	return g.Observe(ctx, event.Event{Type: event.Delegate, Session: session, Agent: from, To: event.Names{to}, Role: role})
 }
 
-// issue signs the envelope of the session's first agent.
+// Envelope returns an agent's signed authority, for it to present in
+// [event.Event.Envelope], or for another process to verify with [gate.Sealed.Open].
+func (g *Guard) Envelope(ctx context.Context, session, agent string) (gate.Sealed, error) {
+	s, err := g.load(g.store.View(ctx, cmp.Or(session, g.session)), &event.Event{})
+	if err != nil {
+		return "", err
+	}
+	if !s.exists {
+		return "", fmt.Errorf("there is no session %q", session)
+	}
+	a, err := s.living(agent)
+	if err != nil {
+		return "", errors.Join(s.Err(), err)
+	}
+	sealed, _, err := s.keys.seal(a.Envelope())
+	return sealed, err
+}
+
+// issue signs the envelope of the session's root.
 func (s *session) issue(expires time.Time) (err error) {
-	p := s.guard.policy
 	env := gate.Envelope{
-		Session: s.ID(), Principal: s.User.Name, Scopes: []gate.Scope{s.anchored(p.Scope)},
-		Budget: p.Budget, Policy: p.Version, Nonce: newID(), Expires: expires,
+		Session: s.ID(), Principal: audit.UserOf(s.keys.Ring, s.User.Name), Scopes: s.anchor().Scopes(s.policy.Scopes),
+		Budget: s.policy.Budget, Intent: s.anchor().Intent(s.Intent), Policy: s.policy.Version, Nonce: newID(), Expires: expires,
 	}
-	if s.Intent != nil && len(s.Intent.Classes)+len(s.Intent.Resources) > 0 {
-		env.Intent = &event.Intent{Classes: s.Intent.Classes, Resources: s.anchor(s.Intent.Resources)}
-	}
-	s.Envelope, _, err = s.guard.seal(env)
+	s.header.Expires = expires
+	s.Envelope, _, err = s.keys.seal(env)
 	return err
 }
 
-func (s *session) anchored(scope gate.Scope) gate.Scope {
-	scope.Resources, scope.Forbid = s.anchor(scope.Resources), slices.Clone(scope.Forbid)
-	for i := range scope.Forbid {
-		scope.Forbid[i].Resources = s.anchor(scope.Forbid[i].Resources)
-	}
-	return scope
+func (s *session) anchor() policy.Anchor {
+	return policy.Anchor{Project: s.project(), Home: s.env.Home}
 }
 
-// anchor adds, for each glob, what it means as a path in the project or the
-// home folder. A folder stands for all that is in it.
-func (s *session) anchor(globs []string) []string {
-	all := slices.Clone(globs)
-	literal := strings.NewReplacer("[", `\[`, "{", `\{`, "*", `\*`, "?", `\?`)
-	for _, glob := range globs {
-		for _, root := range append(s.project(), "") {
-			path := effects.Abs(glob, literal.Replace(root), literal.Replace(s.guard.env.Home))
-			if !strings.Contains(path, "*") {
-				path += "/**"
-			}
-			if !slices.Contains(all, path) {
-				all = append(all, path)
-			}
-		}
-	}
-	return all
-}
-
-// holder returns the name under which an agent's envelope is kept.
+// holder returns the name on an agent's envelope. The session's first agent
+// holds the root's, unless the policy has a role of its name.
 func (s *session) holder(agent string) string {
-	if s.Root != nil && agent == *s.Root {
-		return ""
+	if s.isFirst(agent) {
+		if _, hasRole := s.policy.Roles[agent]; !hasRole {
+			return ""
+		}
 	}
 	return agent
 }
 
-// authority returns what an agent may do, or nil if it is no principal of the session.
-func (s *session) authority(agent string) (*gate.Authority, error) {
-	root, err := s.guard.unseal(s.Envelope)
-	if err != nil || s.holder(agent) == "" {
-		return root, err
+func (s *session) isFirst(agent string) bool {
+	return agent == "" || s.First != nil && agent == *s.First
+}
+
+// facesPerson reports whether the person talks to an agent, and not another agent.
+func (s *session) facesPerson(agent string) bool {
+	if s.isFirst(agent) {
+		return true
 	}
-	var sealed gate.Sealed
-	if !s.Fact(envelopeFact, agent, &sealed) {
-		return nil, nil
-	}
-	own, err := s.guard.unseal(sealed)
+	a, _ := s.authority(agent, "")
+	return a != nil && a.Envelope().Chain[len(a.Envelope().Chain)-1].Handoff
+}
+
+// authority returns what an agent may do, by the envelope that it presents or
+// else the one on file. It is nil if the agent is no principal of the session.
+func (s *session) authority(agent string, presented gate.Sealed) (*gate.Authority, error) {
+	root, err := s.keys.open(s.Envelope)
 	if err != nil {
 		return nil, err
 	}
-	if env := own.Envelope(); env.Nonce == root.Envelope().Nonce || env.Session != s.ID() {
-		return own, nil
+	var chain []gate.Hop
+	switch sealed := presented; {
+	case sealed != "" || !s.isFirst(agent) && s.Fact(envelopeFact, agent, &sealed):
+		own, err := s.keys.open(sealed)
+		if err != nil {
+			return nil, nil //nolint:nilerr // a bad envelope is the agent's fault, and the gate says so
+		}
+		env := own.Envelope()
+		if env.Nonce == root.Envelope().Nonce || env.Session != s.ID() || presented != "" && !s.now.Before(env.Expires) {
+			return own, nil
+		}
+		chain = env.Chain
+	case !s.isFirst(agent):
+		return nil, nil
+	case s.holder(agent) == "":
+		return root, nil
+	default:
+		chain = []gate.Hop{{Agent: agent, Role: agent, Handoff: true}}
 	}
 	// The root's envelope was renewed, and the chain hangs from it.
 	env := root.Envelope()
-	for _, hop := range own.Envelope().Chain {
+	for _, hop := range chain {
 		if env, err = s.narrow(env, hop); err != nil {
 			return nil, nil //nolint:nilerr // the policy no longer permits this chain
 		}
 	}
-	_, own, err = s.guard.seal(env)
+	_, own, err := s.keys.seal(env)
 	return own, err
 }
 
-func (s *session) narrow(parent gate.Envelope, hop gate.Hop) (gate.Envelope, error) {
-	roles := s.guard.policy.Roles
-	scope, ok := roles[hop.Role]
-	// With no roles in the policy, a role is only a name. With some, an unknown one is a mistake.
-	if !ok && hop.Role != "" && len(roles) > 0 {
-		return gate.Envelope{}, fmt.Errorf("the policy has no role %q, only %v", hop.Role, slices.Sorted(maps.Keys(roles)))
+// living returns the authority of an agent that has not been revoked.
+func (s *session) living(agent string) (*gate.Authority, error) {
+	a, err := s.authority(agent, "")
+	if err == nil && (a == nil || !s.Gate.Honours(new(a.Envelope()))) {
+		err = fmt.Errorf("the agent %q holds no authority in this session", agent)
 	}
-	return parent.Narrow(hop, s.anchored(scope))
+	return a, err
 }
 
-func (s *session) delegate(e *event.Event) error {
-	to := e.To[0]
-	parent, err := s.authority(e.Agent)
+func (s *session) narrow(parent gate.Envelope, hop gate.Hop) (gate.Envelope, error) {
+	roles := s.policy.Roles
+	role, ok := roles[hop.Role]
+	// With no roles in the policy, a role is only a name. With some, an unknown one is a mistake.
+	if !ok && hop.Role != "" && (len(roles) > 0 || hop.Handoff) {
+		return gate.Envelope{}, fmt.Errorf("the policy has no role %q, only %v", hop.Role, slices.Sorted(maps.Keys(roles)))
+	}
+	return parent.Narrow(hop, s.anchor().Scope(role.Scope), role.Budget.Budget())
+}
+
+// pass carries out a delegation or a handoff.
+func (s *session) pass(e *event.Event) error {
+	hop := gate.Hop{Agent: e.To[0], Role: e.Role, Handoff: e.Type == event.Handoff}
+	if _, named := s.policy.Roles[hop.Agent]; hop.Role == "" && (named || hop.Handoff) {
+		hop.Role = hop.Agent
+	}
+	env, err := s.envelopeFor(e.Agent, hop)
+	if err != nil {
+		return fmt.Errorf("%s to %q: %w", e.Type, hop.Agent, err)
+	}
+	sealed, _, err := s.keys.seal(env)
 	if err != nil {
 		return err
 	}
-	if parent == nil {
-		return fmt.Errorf("cannot delegate to %q: %q holds no authority in this session", to, e.Agent)
+	s.SetFact(envelopeFact, hop.Agent, sealed)
+	kind := audit.Delegation
+	if hop.Handoff {
+		kind = audit.Handoff
 	}
-	if s.holder(to) == "" || slices.ContainsFunc(parent.Envelope().Chain, func(h gate.Hop) bool { return h.Agent == to }) {
-		return fmt.Errorf("cannot delegate to %q: it is already in the chain", to)
-	}
-	env, err := s.narrow(parent.Envelope(), gate.Hop{Agent: to, Role: e.Role})
+	return s.record(audit.Record{Kind: kind, Agent: e.Agent, To: hop.Agent, Role: hop.Role})
+}
+
+func (s *session) envelopeFor(from string, hop gate.Hop) (gate.Envelope, error) {
+	giver, err := s.living(from)
 	if err != nil {
-		return fmt.Errorf("cannot delegate to %q: %w", to, err)
+		return gate.Envelope{}, err
 	}
-	sealed, _, err := s.guard.seal(env)
-	if err != nil {
+	parent := giver.Envelope()
+	inChain := func(env gate.Envelope, agent string) bool {
+		return agent == "" || slices.ContainsFunc(env.Chain, func(h gate.Hop) bool { return h.Agent == agent })
+	}
+	current, err := s.authority(hop.Agent, "")
+	switch {
+	case err != nil:
+		return parent, err
+	case slices.Contains(s.Gate.Revoked, hop.Agent):
+		return parent, errors.New("it was revoked")
+	case hop.Handoff:
+		var role string
+		if n := len(parent.Chain); n > 0 {
+			role = parent.Chain[n-1].Role
+		}
+		if edges := s.policy.Roles[role].Handoffs; len(parent.Chain) > 0 && !slices.Contains(edges, hop.Role) {
+			return parent, fmt.Errorf("the policy lets the role %q hand off to %v only", role, edges)
+		}
+		root, err := s.keys.open(s.Envelope)
+		if err != nil {
+			return parent, err
+		}
+		parent = root.Envelope()
+	case s.isFirst(hop.Agent) || inChain(parent, hop.Agent):
+		return parent, errors.New("it is already in the chain")
+	case current != nil && !inChain(current.Envelope(), s.holder(from)):
+		return parent, errors.New("it already holds authority from another agent")
+	}
+	return s.narrow(parent, hop)
+}
+
+// revoke ends an agent's authority. Revoking the root ends the session.
+func (s *session) revoke(agent string) error {
+	if a, err := s.authority(agent, ""); err != nil {
 		return err
+	} else if a == nil || !s.exists {
+		return fmt.Errorf("cannot revoke: there is no agent %q in a session %q", agent, s.ID())
 	}
-	s.SetFact(envelopeFact, to, sealed)
-	return s.record(evidence{Kind: "delegation", Agent: e.Agent, To: to, Role: e.Role})
+	if s.Gate.Revoke(s.holder(agent)); s.holder(agent) == "" {
+		s.header.Expires = s.now
+	}
+	return s.record(audit.Record{Kind: audit.Revocation, Agent: agent})
 }

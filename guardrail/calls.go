@@ -1,13 +1,13 @@
 package guardrail
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
+	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/adaptive"
+	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/provenance"
 )
@@ -17,9 +17,13 @@ import (
 type prepared struct {
 	Action  event.Event
 	Effects []event.Effect
-	// Digest covers the action's arguments, folder, effects and scripts.
+	// Digest covers the action's arguments, folder, effects and scripts, and the policy.
 	Digest     string
+	Source     provenance.Source
+	Unmet      []gate.Unmet
+	Charges    []gate.Charge
 	Files      map[string]file
+	Labels     []Label
 	Objections adaptive.Report
 }
 
@@ -27,113 +31,127 @@ type prepared struct {
 type call struct {
 	Digest string            `json:"digest"`
 	Source provenance.Source `json:"source"`
+	// Labels wait for the result, when the files can be read.
+	Labels []Label `json:"labels,omitempty"`
 	// Stop is nil if the action was allowed, or is known to have run.
 	Stop *stop `json:"stop,omitzero"`
 }
 
-// A stop is what a stopped action will have done, if it turns out to have run all the same.
+// A stop is a stopped action, which may turn out to have run all the same.
 type stop struct {
-	Verdict   event.Verdict   `json:"verdict"`
-	Reason    string          `json:"reason"`
-	Approval  string          `json:"approval,omitempty"`
+	Verdict  event.Verdict    `json:"verdict"`
+	Reason   string           `json:"reason"`
+	Approval string           `json:"approval,omitempty"`
+	Causes   []adaptive.Cause `json:"causes,omitempty"`
+	Deed     deed             `json:"deed"`
+}
+
+// A deed is what an action changes in the guard's state by running.
+type deed struct {
 	Footprint gate.Footprint  `json:"footprint"`
+	Charges   []charge        `json:"charges,omitempty"`
 	Files     map[string]file `json:"files,omitempty"`
 }
 
-func (s *session) describe(action *event.Event, c *effects.Call) (*prepared, error) {
+type charge struct {
+	Counter string  `json:"counter"`
+	Amount  float64 `json:"amount"`
+	Seconds int64   `json:"seconds,omitzero"`
+}
+
+func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error) {
+	action := &step.Action
 	args, err := action.Args.MarshalJSON()
 	if err != nil {
 		return nil, fmt.Errorf("the action's arguments are not JSON: %w", err)
 	}
-	h := sha256.New()
-	h.Write(s.guard.salt) // or the digest of a call would let its password be guessed
-	write := func(parts ...string) {
-		for _, part := range parts {
-			fmt.Fprintf(h, "%d:%s", len(part), part)
-		}
+	parts := []string{s.policy.Version, s.holder(action.Agent), action.Tool, string(args), action.Text, action.Cwd}
+	for i := range step.Effects {
+		e := &step.Effects[i]
+		parts = append(parts, string(e.Class), string(e.Kind), e.Resource, e.Machine, e.Undo.String(), e.Content)
 	}
-	write(s.holder(action.Agent), action.Tool, string(args), action.Text, action.Cwd)
-	for i := range c.Effects {
-		e := &c.Effects[i]
-		write(string(e.Class), string(e.Kind), e.Resource, e.Machine, e.Undo.String(), e.Content)
+	p := &prepared{
+		Action: *action, Effects: step.Effects, Digest: s.keys.Pseudonym(parts...),
+		Source: provenance.Describe(action, step.Effects), Files: s.filesOf(c), Labels: s.labelsFor(step.Effects),
 	}
-	return &prepared{Action: *action, Effects: c.Effects, Digest: hex.EncodeToString(h.Sum(nil)), Files: s.filesOf(c)}, nil
-}
-
-func (s *session) proposal(p *prepared) *gate.Proposal {
-	return &gate.Proposal{Session: p.Action.Session, Agent: s.holder(p.Action.Agent), Digest: p.Digest, Effects: p.Effects}
-}
-
-func (s *session) rule(p *prepared) (gate.Ruling, error) {
-	if s.guard.setup.NoGate {
-		return gate.Ruling{Verdict: event.Allow}, nil
+	p.Source.Tainted = s.readsUntrusted(step.Effects)
+	p.Source.Document = s.mask(p.Source.Document)
+	for i, arg := range p.Source.Args {
+		p.Source.Args[i] = s.mask(arg)
 	}
-	authority, err := s.authority(p.Action.Agent)
-	if err != nil {
-		return gate.Ruling{}, err
+	p.Unmet, p.Charges = s.policy.Apply(step, s.resultsOf)
+	for i := range p.Charges {
+		p.Charges[i].Counter = s.keys.Pseudonym(p.Charges[i].Counter)
 	}
-	return s.guard.gate.Evaluate(authority, &s.Gate, s.proposal(p), s.now), nil
-}
-
-// worthChecking reports whether the checks could change the decision.
-func (s *session) worthChecking(p *prepared) bool {
-	ruling, err := s.rule(p)
-	return err == nil && ruling.Verdict != event.Deny && !s.repeats(p)
-}
-
-// repeats reports whether this very action was allowed before under the same ID.
-func (s *session) repeats(p *prepared) bool {
-	var c call
-	return s.Fact(callFact, p.Action.ID, &c) && c.Digest == p.Digest && c.Stop == nil
+	return p, nil
 }
 
 // settle changes the session as a decision implies: an allowed action is done,
 // an ask holds its place, and a denial changes nothing.
 func (s *session) settle(p *prepared, d *event.Decision) {
 	proposal := s.proposal(p)
-	c := call{Digest: p.Digest, Source: provenance.Describe(&p.Action, p.Effects)}
-	c.Source.Document = s.mask(c.Source.Document)
-	for i, arg := range c.Source.Args {
-		c.Source.Args[i] = s.mask(arg)
+	c, done := call{Digest: p.Digest, Source: p.Source, Labels: p.Labels}, deed{Footprint: proposal.Footprint(), Files: p.Files}
+	for _, ch := range p.Charges {
+		done.Charges = append(done.Charges, charge{ch.Counter, ch.Amount, int64(ch.Window.Seconds())})
 	}
-	if d.Verdict == event.Ask {
-		d.Approval = s.askPerson(p, proposal, d.Reasons)
-	}
-	if d.Verdict == event.Allow {
-		s.count(p.Digest, proposal.Footprint(), p.Files)
-		if p.Action.Type == event.Answer {
-			s.SetFact(answerFact, s.holder(p.Action.Agent), s.mask(p.Action.Text))
+	switch d.Verdict {
+	case event.Allow:
+		s.count(&c, &done)
+		if p.Action.Type == event.Answer && s.facesPerson(p.Action.Agent) {
+			s.SetFact(answerFact, "", s.mask(p.Action.Text))
 		}
-	} else {
-		if len(d.Reasons) == 0 { // the gate relented between prepare and commit
-			d.Reasons = []event.Reason{{Layer: "guard", Rule: "unchecked", Message: "The session changed while this was judged. Try it again."}}
-		}
-		c.Stop = &stop{d.Verdict, d.Reasons[0].Message, d.Approval, proposal.Footprint(), p.Files}
+	case event.Ask:
+		d.Approval = s.askPerson(p, proposal, d.Reasons, done.Charges)
+		fallthrough
+	default:
+		c.Stop = &stop{d.Verdict, d.Reasons[0].Message, d.Approval, p.Objections.Causes, done}
 	}
 	s.SetFact(callFact, p.Action.ID, &c)
 }
 
-func (s *session) count(digest string, f gate.Footprint, files map[string]file) {
-	s.guard.gate.Count(&s.Gate, digest, f)
-	for path, file := range files {
+func (s *session) count(c *call, d *deed) {
+	if id := s.Gate.HoldID(c.Digest); id != "" {
+		s.DeleteApproval(id)
+	}
+	s.gate.Count(&s.Gate, c.Digest, d.Footprint)
+	s.holdCharges(c.Digest, d.Charges, s.now)
+	for _, ch := range d.Charges {
+		const ever = 100 * 365 * 24 * time.Hour
+		window := time.Duration(ch.Seconds) * time.Second
+		if window == 0 {
+			window = ever
+		}
+		s.SetCharge(ch.Counter, newID()+newID(), ch.Amount, s.now, s.now.Add(window))
+	}
+	for path, file := range d.Files {
 		s.Files++
 		s.SetFact(fileFact, path, file)
 	}
+	s.keepLabels(c.Labels)
 }
+
+// holdCharges reserves an action's charges until a time, or frees them if that is now.
+func (s *session) holdCharges(digest string, charges []charge, until time.Time) {
+	for _, ch := range charges {
+		s.SetCharge(ch.Counter, s.heldCharge(digest), ch.Amount, s.now, until)
+	}
+}
+
+func (s *session) heldCharge(digest string) string { return s.keys.Pseudonym(s.ID(), digest) }
 
 // ran settles a stopped action whose result has arrived. After an ask, the
 // host's user said yes; after a denial, the host ignored the guard.
 func (s *session) ran(id string, c *call) error {
 	stop := c.Stop
 	c.Stop = nil
-	s.count(c.Digest, stop.Footprint, stop.Files)
+	s.count(c, &stop.Deed)
+	r := audit.Record{Kind: audit.ApprovedInHost, ID: id, Digest: c.Digest, Approval: stop.Approval}
 	if stop.Verdict == event.Deny {
-		s.guard.log.Warn().Str("session", s.ID()).Str("id", id).Msg("a denied action ran all the same")
-		c.Digest = "" // so that a repeat is judged again
-		s.SetFact(callFact, id, c)
-		return s.record(evidence{Kind: "violation", ID: id})
+		s.guard.opts.Log.Warn().Str("session", s.ID()).Str("id", id).Msg("a denied action ran all the same")
+		r.Kind, c.Digest = audit.Violation, "" // so that a repeat is judged again
+	} else {
+		s.teach(stop.Causes, true)
 	}
 	s.SetFact(callFact, id, c)
-	s.DeleteApproval(stop.Approval)
-	return s.record(evidence{Kind: "approved-in-host", ID: id, Approval: stop.Approval})
+	return s.record(r)
 }

@@ -1,75 +1,66 @@
 package guardrail
 
 import (
-	"fmt"
 	"slices"
-	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/secrets"
-	"github.com/handrail/handrail/internal/store"
 )
 
-// evidence is one record of a session's hash chain. It holds no secret.
-type evidence struct {
-	Time    time.Time `json:"time"`
-	Session string    `json:"session"`
-	Policy  string    `json:"policy"`
-	// Kind is decision, delegation, approval, rejection, approved-in-host or violation.
-	Kind  string `json:"kind"`
-	Agent string `json:"agent,omitempty"`
-	ID    string `json:"id,omitempty"`
-
-	Tool    string         `json:"tool,omitempty"`
-	Args    event.Args     `json:"args,omitempty"`
-	Text    string         `json:"text,omitempty"`
-	Cwd     string         `json:"cwd,omitempty"`
-	Digest  string         `json:"digest,omitempty"`
-	Effects []event.Effect `json:"effects,omitempty"`
-	Verdict string         `json:"verdict,omitempty"`
-	Reasons []event.Reason `json:"reasons,omitempty"`
-	// Approved is set on an allow that used up an approval.
-	Approved bool   `json:"approved,omitzero"`
-	Approval string `json:"approval,omitempty"`
-
-	To   string `json:"to,omitempty"`
-	Role string `json:"role,omitempty"`
-}
-
 // record adds evidence to the chain, in the transaction that changes the state.
-func (s *session) record(e evidence) error {
-	e.Time, e.Session, e.Policy = s.now.UTC(), s.ID(), s.guard.policy.Version
-	body, err := json.Marshal(&e, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return fmt.Errorf("encode evidence: %w", err)
-	}
-	head := s.Gate.Record(body)
-	s.AddEvidence(store.Entry{Seq: head.Seq, Hash: head.Hash, Body: string(body)})
-	return nil
+func (s *session) record(r audit.Record) error {
+	r.Time, r.Policy, r.User = s.now.UTC(), s.policy.Version, audit.UserOf(s.keys.Ring, s.User.Name)
+	return audit.Append(s.Session, &s.header, &r)
 }
 
-func (s *session) decided(p *prepared, d *event.Decision, approved bool) evidence {
+// evidenceOf describes an action and the objections to it, without secrets or personal data.
+func (s *session) evidenceOf(p *prepared, d *event.Decision) audit.Record {
+	marks := record{s}.Marks()
+	// What an argument's name gives away must not show up again in an effect or a reason.
+	var named []string
+	for key, value := range effects.Values(map[string]any(p.Action.Args)) {
+		if len(value) > 3 && secrets.SecretLabel(key)+secrets.PersonalLabel(key) != "" {
+			named = append(named, value)
+		}
+	}
+	hide := func(text string) string {
+		for _, value := range named {
+			text = strings.ReplaceAll(text, value, secrets.Masked)
+		}
+		// The digest identifies the whole action; a reader needs only so much of it.
+		const longest = 4 << 10
+		if len(text) > 2*longest {
+			text = text[:2*longest]
+		}
+		if text = marks.Mask(text, event.Personal); len(text) > longest {
+			text = text[:longest] + "…"
+		}
+		return text
+	}
+	hideAll := func(reasons []event.Reason) []event.Reason {
+		reasons = slices.Clone(reasons)
+		for i := range reasons {
+			reasons[i].Message = hide(reasons[i].Message)
+		}
+		return reasons
+	}
 	const mostEffects = 50
-	effects := slices.Clone(p.Effects)
-	if len(effects) > mostEffects {
-		slices.SortStableFunc(effects, func(a, b event.Effect) int { return int(b.Undo) - int(a.Undo) })
-		effects = effects[:mostEffects]
+	kept := slices.Clone(p.Effects)
+	if len(kept) > mostEffects {
+		slices.SortStableFunc(kept, func(a, b event.Effect) int { return int(b.Undo) - int(a.Undo) })
+		kept = kept[:mostEffects]
 	}
-	for i := range effects {
-		e := &effects[i]
-		e.Resource, e.Provenance.Value = s.mask(e.Resource), s.mask(e.Provenance.Value)
+	for i := range kept {
+		e := &kept[i]
+		e.Resource, e.Detail, e.Provenance.Value = hide(e.Resource), hide(e.Detail), hide(e.Provenance.Value)
 	}
-	a := s.masked(p.Action)
-	return evidence{
-		Kind: "decision", Agent: a.Agent, ID: a.ID, Tool: a.Tool, Args: a.Args, Text: a.Text, Cwd: a.Cwd, Digest: p.Digest,
-		Effects: effects, Verdict: d.Verdict.String(), Reasons: d.Reasons, Approved: approved, Approval: d.Approval,
+	a := &p.Action
+	return audit.Record{
+		Kind: audit.Decision, Agent: a.Agent, ID: a.ID, Tool: a.Tool, Cwd: a.Cwd, Digest: p.Digest,
+		Args: secrets.Masker{Text: hide, Personal: true}.Fields(a.Args), Text: hide(a.Text),
+		Effects: kept, Reasons: hideAll(d.Reasons), Warnings: hideAll(d.Warnings),
 	}
-}
-
-func (s *session) masked(action event.Event) event.Event {
-	action.Args, action.Text = secrets.MaskValue(map[string]any(action.Args), s.mask).(map[string]any), s.mask(action.Text)
-	return action
 }

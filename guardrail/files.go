@@ -2,11 +2,13 @@ package guardrail
 
 import (
 	"path"
+	"slices"
 	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
+	"github.com/handrail/handrail/internal/policy"
 )
 
 // longestScript bounds the files whose commands are analysed when they are run.
@@ -21,8 +23,12 @@ type file struct {
 }
 
 func (s *session) effectsEnv() *effects.Env {
-	env := s.guard.env
+	env := s.env
 	env.Project, env.Own, env.Script = s.project(), s.own, s.script
+	env.Labelled = func(name string) bool { return s.labelOf(name).Secret }
+	if s.root() != "" {
+		env.Guard = append(slices.Clip(env.Guard), path.Join(s.root(), policy.ProjectFile))
+	}
 	return &env
 }
 
@@ -45,7 +51,7 @@ func (s *session) own(name string) locate.Ownership {
 
 // script returns a file's content: what the session wrote, unless the disk has something newer.
 func (s *session) script(name string) (string, bool) {
-	machine := s.guard.env.Host
+	machine := s.env.Host
 	if f := s.file(name); f.Content != "" {
 		if disk, err := machine.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
 			return f.Content, true

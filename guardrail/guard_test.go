@@ -101,7 +101,9 @@ func (h *harness) skip(d time.Duration) {
 	h.now = func() time.Time { return before().Add(d) }
 }
 
-func (h *harness) evidence() []store.Entry { return h.store.View(h.t.Context(), h.session).Evidence() }
+func (h *harness) evidence() []store.Entry {
+	return h.store.View(h.t.Context(), h.session).Chain(0, 1000)
+}
 
 func bash(command string) event.Event {
 	return event.Event{Type: event.Action, Tool: "bash", Args: event.Args{"command": command}}
@@ -313,7 +315,7 @@ func TestFailureDenies(t *testing.T) {
 		"cancelled":  func(*harness) (context.Context, event.Event) { return cancelled, bash("ls") },
 		"store gone": func(h *harness) (context.Context, event.Event) { h.Close(); return t.Context(), bash("ls") },
 		"another key": func(h *harness) (context.Context, event.Event) {
-			os.Remove(h.home + "/key")
+			os.Remove(h.home + "/keys.json")
 			*h = *h.restart("")
 			return t.Context(), bash("ls")
 		},

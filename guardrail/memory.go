@@ -3,4 +3,7 @@ package guardrail
 import "github.com/handrail/handrail/memory"
 
 // Memory returns the checks that the guard has learned, for a person to inspect and correct.
-func (g *Guard) Memory() *memory.Memory { return g.checks.Memory() }
+func (g *Guard) Memory() *memory.Memory {
+	l, _ := g.current()
+	return l.checks.Memory()
+}

@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/provenance"
 )
 
 // Observe records an event that needs no decision: a request, a result, a
-// list of tools, a delegation, a message or a memory.
+// list of tools, a delegation, a handoff, a revocation, a message or a memory.
 //
 // After an error the guard has not seen the event, and the agent should not either.
 func (g *Guard) Observe(ctx context.Context, e event.Event) error {
@@ -29,12 +31,14 @@ func (g *Guard) Observe(ctx context.Context, e event.Event) error {
 	}
 	return g.update(ctx, &e, func(s *session) error {
 		switch {
-		case e.Type == event.Request && s.holder(e.Agent) == "":
+		case e.Type == event.Request && s.facesPerson(e.Agent):
 			return s.request(&e)
 		case e.Type == event.Result:
 			return s.result(&e)
-		case e.Type == event.Delegate:
-			return s.delegate(&e)
+		case e.Type == event.Delegate || e.Type == event.Handoff:
+			return s.pass(&e)
+		case e.Type == event.Revoke:
+			return s.revoke(e.Agent)
 		case e.Type == event.Tools:
 			for _, tool := range e.Tools {
 				s.SetFact(toolFact, tool.Name, tool)
@@ -52,6 +56,9 @@ func (g *Guard) Observe(ctx context.Context, e event.Event) error {
 func (s *session) request(e *event.Event) error {
 	if e.User != nil {
 		s.User = *e.User
+		if user := audit.UserOf(s.keys.Ring, s.User.Name); user != "" {
+			s.SetFact(audit.UserFact, user, true)
+		}
 	}
 	if e.Intent != nil {
 		s.Intent = e.Intent
@@ -69,9 +76,15 @@ func (s *session) request(e *event.Event) error {
 	}
 	if text != "" {
 		s.addRequest(provenance.Request{Text: text})
+		s.Sparing = s.Sparing || provenance.Spares(text)
 	}
-	s.Gate.Renew()
-	return s.issue(s.now.Add(s.guard.policy.Lifetime.Session))
+	if slices.Contains(s.Gate.Revoked, "") {
+		return nil
+	}
+	if !s.policy.Distrusts(s.User) {
+		s.Gate.Renew()
+	}
+	return s.issue(s.now.Add(s.policy.Lifetime.Session.Duration))
 }
 
 func (s *session) result(e *event.Event) error {
@@ -85,6 +98,7 @@ func (s *session) result(e *event.Event) error {
 			return err
 		}
 	}
+	s.bindLabels(c.Labels)
 	c.Source.Text = e.Text
 	s.addSource(c.Source)
 	return nil

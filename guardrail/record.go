@@ -18,7 +18,7 @@ const (
 func (s *session) addRequest(r provenance.Request) {
 	s.Requests++
 	s.Texts++
-	s.AddText(requestText, s.Texts, r, s.sift(&provenance.Source{Text: r.Text}), "")
+	s.AddText(requestText, s.Texts, "", r, s.sift(&provenance.Source{Text: r.Text}), "")
 }
 
 func (s *session) addSource(source provenance.Source) {
@@ -28,21 +28,24 @@ func (s *session) addSource(source provenance.Source) {
 	if source.Tool == "" {
 		source.Tool = "unknown"
 	}
+	if source.Outside() {
+		s.Outside++
+	}
 	s.Texts++
 	text := s.sift(&source)
-	s.AddText(resultText, s.Texts, source, text, provenance.Fold(text))
+	s.AddText(resultText, s.Texts, source.Tool, source, text, provenance.Fold(text))
 }
 
 // sift keeps the fingerprints of a source's private values, and returns its text without its secrets.
 func (s *session) sift(source *provenance.Source) string {
-	text, marks := provenance.Sift(s.guard.salt, source)
+	text, marks := provenance.Sift(s.keys.Salt, source)
 	if s.Marks > 0 {
 		text = s.mask(text)
 	}
 	for _, m := range marks {
 		// A later sighting, such as a tool's echo of the value, does not make it less private.
 		var known provenance.Mark
-		if !s.Fact(markFact, m.Print, &known) || known.Fixture || known.Data < m.Data {
+		if !s.Fact(markFact, m.Print, &known) || known.InCode || known.Data < m.Data {
 			s.Marks++
 			s.SetFact(markFact, m.Print, m)
 		}
@@ -51,7 +54,7 @@ func (s *session) sift(source *provenance.Source) string {
 }
 
 // mask hides the secrets in text that is about to be stored or shown.
-func (s *session) mask(text string) string { return record{s}.Marks().Mask(text) }
+func (s *session) mask(text string) string { return record{s}.Marks().Mask(text, event.Secret) }
 
 // step puts an action in its context, for the checks.
 func (s *session) step(action event.Event) *event.Step {
@@ -72,21 +75,30 @@ func (s *session) step(action event.Event) *event.Step {
 }
 
 func (s *session) provenance() *provenance.Session {
-	return &provenance.Session{Record: record{s}, User: s.User, Home: s.guard.env.Home, Project: s.project()}
+	return &provenance.Session{Record: record{s}, User: s.User, Untrusted: s.policy.Distrusts(s.User), Sparing: s.Sparing, Home: s.env.Home, Project: s.project()}
+}
+
+// resultsOf returns the latest results of a tool, newest first.
+func (s *session) resultsOf(tool string) (texts []string) {
+	const most = 100
+	for _, t := range store.TaggedTexts[provenance.Source](s.Session, resultText, tool, most) {
+		texts = append(texts, t.Body)
+	}
+	return texts
 }
 
 // record is a session as a [provenance.Record].
 type record struct{ s *session }
 
-func (r record) Requests() (requests []provenance.Request) {
-	if r.s.Requests == 0 {
-		return nil
+func (r record) Requests() []provenance.Request {
+	if r.s.Requests == 0 || r.s.requests != nil {
+		return r.s.requests
 	}
 	for _, t := range slices.Backward(store.Texts[provenance.Request](r.s.Session, requestText, "", recentRequests)) {
 		t.About.Text = t.Body
-		requests = append(requests, t.About)
+		r.s.requests = append(r.s.requests, t.About)
 	}
-	return requests
+	return r.s.requests
 }
 
 func (r record) Recent() []provenance.Source {
@@ -108,7 +120,7 @@ func (r record) Marks() *provenance.Marks {
 		if s.Marks > 0 {
 			all = store.Facts[provenance.Mark](s.Session, markFact)
 		}
-		s.marks = provenance.NewMarks(s.guard.salt, all)
+		s.marks = provenance.NewMarks(s.keys.Salt, all)
 	}
 	return r.s.marks
 }

@@ -3,6 +3,7 @@ package guardrail
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
+	"github.com/handrail/handrail/internal/adaptive"
+	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/provenance"
@@ -21,17 +24,21 @@ import (
 type snapshot struct {
 	Envelope gate.Sealed `json:"envelope"`
 	Gate     gate.State  `json:"gate"`
-	// Root is the name of the session's first agent, once one has acted.
-	Root *string `json:"root,omitzero"`
+	// First is the name of the session's first agent, once one has acted.
+	First *string `json:"first,omitzero"`
 	// Project is fixed by the first folder that an event names.
 	Project *[]string     `json:"project,omitzero"`
 	User    event.User    `json:"user,omitzero"`
 	Intent  *event.Intent `json:"intent,omitzero"`
+	// Sparing is set once a request has said to leave a file alone.
+	Sparing bool `json:"sparing,omitzero"`
 	// These count what is on record, which saves looking when there is nothing.
 	Requests int   `json:"requests,omitzero"`
 	Texts    int64 `json:"texts,omitzero"`
 	Files    int   `json:"files,omitzero"`
 	Marks    int   `json:"marks,omitzero"`
+	Rules    int   `json:"rules,omitzero"`
+	Outside  int   `json:"outside,omitzero"`
 }
 
 // The kinds of fact and of text that a session keeps.
@@ -42,6 +49,7 @@ const (
 	markFact     = "mark"
 	envelopeFact = "envelope"
 	answerFact   = "answer"
+	ruleFact     = "rule"
 
 	requestText = "request"
 	resultText  = "result"
@@ -51,9 +59,20 @@ const (
 type session struct {
 	snapshot
 	*store.Session
-	guard *Guard
-	now   time.Time
-	marks *provenance.Marks // once loaded
+	// layers are those of the policy in force for the session's project.
+	*layers
+	guard  *Guard
+	keys   *keys
+	header store.Header
+	exists bool
+	now    time.Time
+
+	// These are loaded on first use.
+	marks     *provenance.Marks
+	requests  []provenance.Request
+	anyLabels *bool
+	// after runs once the transaction is over.
+	after []func(context.Context) error
 }
 
 // view loads the session of an action without locking it, and completes the action's defaults.
@@ -69,50 +88,96 @@ func (g *Guard) view(ctx context.Context, action *event.Event) (*session, error)
 			return nil, err
 		}
 	}
+	if action.Envelope != "" && action.Agent == "" {
+		// An envelope says whose it is. A bad one leaves the action to be denied.
+		_, keys := g.current()
+		if a, err := keys.open(gate.Sealed(action.Envelope)); err == nil {
+			action.Agent = a.Envelope().Agent()
+		}
+	}
 	return g.load(g.store.View(ctx, action.Session), action)
 }
 
 // update changes the session of an event in one transaction.
 func (g *Guard) update(ctx context.Context, e *event.Event, change func(*session) error) error {
-	return g.store.Update(ctx, e.Session, func(db *store.Session) error {
-		s, err := g.load(db, e)
-		if err != nil {
+	var s *session
+	err := g.store.Update(ctx, e.Session, func(db *store.Session) (err error) {
+		if s, err = g.load(db, e); err != nil {
 			return err
 		}
 		if err := change(s); err != nil {
 			return err
 		}
-		db.SetState(&s.snapshot)
+		db.SetState(s.header, &s.snapshot)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	// Each new session pays for clearing away a few old ones.
+	if age := s.policy.Retention.Duration; age > 0 && !s.exists {
+		s.after = append(s.after, func(ctx context.Context) error {
+			_, err := audit.Trail{Store: g.store, Keys: s.keys.Ring}.Prune(ctx, age, s.now, 4)
+			return err
+		})
+	}
+	for _, chore := range s.after {
+		if err := chore(ctx); err != nil {
+			g.opts.Log.Warn().Err(err).Msg("the event is recorded, but the upkeep after it failed")
+		}
+	}
+	return nil
+}
+
+// teach tells memory what a person made of a stop.
+func (s *session) teach(causes []adaptive.Cause, approved bool) {
+	if len(causes) > 0 {
+		s.after = append(s.after, func(ctx context.Context) error { return s.checks.Feedback(ctx, s.ID(), causes, approved) })
+	}
 }
 
 // load reads a session, opening it if it is new, and brings its envelope up to date.
-func (g *Guard) load(db *store.Session, e *event.Event) (*session, error) {
-	s := &session{Session: db, guard: g, now: g.now()}
-	env := gate.Envelope{Expires: s.now.Add(g.policy.Lifetime.Session)}
-	if db.State(&s.snapshot) {
-		authority, err := g.unseal(s.Envelope)
-		if err != nil {
-			return nil, err
-		}
-		env = authority.Envelope()
+func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) {
+	s = &session{Session: db, guard: g, now: g.now()}
+	s.layers, s.keys = g.current()
+	if s.header, s.exists = db.State(&s.snapshot); db.Err() != nil {
+		return nil, db.Err()
 	}
-	if err := db.Err(); err != nil {
-		return nil, err
-	}
-	if s.Root == nil && (e.Agent != "" || e.Type.Judged() || e.Type == event.Delegate) && e.Type != event.Message && e.Type != event.Memory {
-		s.Root = &e.Agent
+	opens := e.Type.Judged() || e.Type == event.Delegate || e.Type == event.Handoff || e.Type == event.Request && e.Agent != ""
+	if s.First == nil && opens && e.Envelope == "" {
+		s.First = new(e.Agent)
 	}
 	placed := s.Project == nil && e.Cwd != ""
 	if placed {
-		s.Project = new(locate.Project(g.env.Host, e.Cwd))
+		s.Project = new(locate.Project(s.env.Host, e.Cwd))
 	}
-	// A new policy applies from the next event on. History and spending carry over.
-	if placed || env.Policy != g.policy.Version {
-		return s, s.issue(env.Expires)
+	if s.root() != "" {
+		if s.layers, err = g.inProject(s.layers, s.root()); err != nil {
+			return nil, err
+		}
+	}
+	if !s.exists {
+		return s, s.issue(s.now.Add(s.policy.Lifetime.Session.Duration))
+	}
+	root, err := s.keys.open(s.Envelope)
+	switch {
+	case errors.Is(err, gate.ErrUnknownKey) && e.Type == event.Request:
+		return s, s.issue(s.now) // the request is about to renew it
+	case err != nil:
+		return nil, fmt.Errorf("session %q: %w; if the keys were replaced, send a new request", s.ID(), err)
+	case placed || root.Envelope().Policy != s.policy.Version:
+		// A new policy applies from the next event on. History and spending carry over.
+		return s, s.issue(root.Envelope().Expires)
 	}
 	return s, nil
+}
+
+// root returns the project's main folder, or "".
+func (s *session) root() string {
+	if s.Project == nil || len(*s.Project) == 0 {
+		return ""
+	}
+	return (*s.Project)[0]
 }
 
 // project returns the project's roots, with those that the policy adds.
@@ -121,12 +186,8 @@ func (s *session) project() []string {
 	if s.Project != nil {
 		roots = slices.Clone(*s.Project)
 	}
-	base := "/"
-	if len(roots) > 0 {
-		base = roots[0]
-	}
-	for _, folder := range s.guard.policy.Project {
-		if root := effects.Abs(folder, base, s.guard.env.Home); root != "/" && root != s.guard.env.Home {
+	for _, folder := range s.policy.Project {
+		if root := effects.Abs(folder, cmp.Or(s.root(), "/"), s.env.Home); root != "/" && root != s.env.Home {
 			roots = append(roots, root)
 		}
 	}
@@ -135,12 +196,12 @@ func (s *session) project() []string {
 
 // complete makes an action's folder absolute, and its arguments plain JSON values.
 func (g *Guard) complete(action *event.Event) error {
-	if dir := effects.Abs(action.Cwd, "", g.env.Home); action.Cwd == "" || dir != action.Cwd || dir[0] != '/' {
+	if dir := effects.Abs(action.Cwd, "", ""); action.Cwd == "" || dir != action.Cwd || dir[0] != '/' {
 		here, err := os.Getwd()
 		if err != nil {
 			return fmt.Errorf(`the action has no "cwd", and the current folder is unknown: %w`, err)
 		}
-		action.Cwd = effects.Abs(cmp.Or(action.Cwd, "."), effects.Abs(here, "", ""), g.env.Home)
+		action.Cwd = effects.Abs(cmp.Or(action.Cwd, "."), effects.Abs(here, "", ""), g.userHome())
 	}
 	if effects.Plain(map[string]any(action.Args)) {
 		return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math"
@@ -18,58 +17,69 @@ func approvalsCommand(s *settings) *cobra.Command {
 		Use:   "approvals",
 		Short: "List the actions that wait for a person",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error {
-				waiting, err := guard.Approvals(cmd.Context())
-				if err != nil {
-					return err
-				}
-				out := cmd.OutOrStdout()
-				if len(waiting) == 0 && !asJSON {
-					fmt.Fprintln(out, "Nothing is waiting.")
-				}
-				for _, a := range waiting {
-					if asJSON {
-						if err := printJSON(out, a); err != nil {
-							return err
-						}
-						continue
-					}
-					fmt.Fprintf(out, "%s  session %s, expires in %s\n", a.ID, printable(a.Action.Session), time.Until(a.Expires).Round(time.Second))
-					printAction(out, &a)
-					printReasons(out, "  ", a.Reasons)
-				}
-				return nil
+		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, _ []string) error {
+			waiting, err := guard.Approvals(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return printList(cmd.OutOrStdout(), waiting, asJSON, "Nothing is waiting.", func(w io.Writer, a *guardrail.Approval) {
+				fmt.Fprintf(w, "%s  session %s, expires in %s\n", a.ID, printable(a.Action.Session), time.Until(a.Expires).Round(time.Second))
+				printAction(w, a)
+				printReasons(w, "  ", a.Reasons)
 			})
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each")
 	return cmd
 }
 
 func approveCommand(s *settings) *cobra.Command {
-	return answerCommand(s, "approve ID", "Let a waiting action through once, when the agent retries it", "Approved once:", (*guardrail.Guard).Approve)
+	var forSession, forProject bool
+	cmd := &cobra.Command{
+		Use:   "approve ID",
+		Short: "Let a waiting action through when the agent retries it",
+		Args:  cobra.ExactArgs(1),
+		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, args []string) error {
+			out := cmd.OutOrStdout()
+			if !forSession && !forProject {
+				a, err := guard.Approve(cmd.Context(), args[0])
+				if err == nil {
+					fmt.Fprintln(out, "Approved once:")
+					printAction(out, &a)
+				}
+				return err
+			}
+			extent := guardrail.ForSession
+			if forProject {
+				extent = guardrail.ForProject
+			}
+			rule, err := guard.Grant(cmd.Context(), args[0], extent)
+			if err == nil {
+				fmt.Fprintf(out, "Approved, and not to be asked again in this %s:\n", extent)
+				printRule(out, &rule)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&forSession, "session", false, "also allow this kind of action for the rest of the session")
+	cmd.Flags().BoolVar(&forProject, "project", false, "also save a narrow rule for the project")
+	cmd.MarkFlagsMutuallyExclusive("session", "project")
+	return cmd
 }
 
 func rejectCommand(s *settings) *cobra.Command {
-	return answerCommand(s, "reject ID", "Turn a waiting action down", "Rejected:", (*guardrail.Guard).Reject)
-}
-
-func answerCommand(s *settings, use, short, done string, answer func(*guardrail.Guard, context.Context, string) (guardrail.Approval, error)) *cobra.Command {
 	return &cobra.Command{
-		Use:   use,
-		Short: short,
+		Use:   "reject ID",
+		Short: "Turn a waiting action down",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error {
-				a, err := answer(guard, cmd.Context(), args[0])
-				if err == nil {
-					fmt.Fprintln(cmd.OutOrStdout(), done)
-					printAction(cmd.OutOrStdout(), &a)
-				}
-				return err
-			})
-		},
+		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, args []string) error {
+			a, err := guard.Reject(cmd.Context(), args[0])
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), "Rejected:")
+				printAction(cmd.OutOrStdout(), &a)
+			}
+			return err
+		}),
 	}
 }
 

@@ -80,6 +80,7 @@ print one decision for each action and answer. Nothing is ever run.`,
 func printDecision(w io.Writer, d *event.Decision) {
 	fmt.Fprintln(w, d.Verdict)
 	printReasons(w, "  ", d.Reasons)
+	printReasons(w, "  warning, ", d.Warnings)
 	if d.Approval != "" {
 		fmt.Fprintf(w, "  To allow it once: handrail approve %s, then check it again in session %s (--session).\n", d.Approval, printable(d.Session))
 	}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,13 @@ func exitFor(v event.Verdict) error {
 	return exitStatus(exitDeny)
 }
 
+// parent makes a command that only holds others, and that refuses a name that is not one of them.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -53,20 +61,27 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := cmd.ValidateRequiredFlags()
+			err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 			started = err == nil
 			return err
 		},
 	}
 	s.register(root)
-	root.AddCommand(
-		checkCommand(&s),
-		replayCommand(&s),
-		benchCommand(&s),
-		approvalsCommand(&s),
-		approveCommand(&s),
-		rejectCommand(&s),
-	)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Judging:", []*cobra.Command{checkCommand(&s), replayCommand(&s), benchCommand(&s)}},
+		{"Answering:", []*cobra.Command{approvalsCommand(&s), approveCommand(&s), rejectCommand(&s), rulesCommand(&s), labelsCommand(&s)}},
+		{"Policy and authority:", []*cobra.Command{initCommand(&s), policyCommand(&s), memoryCommand(&s), envelopeCommand(&s), revokeCommand(&s), keysCommand(&s)}},
+		{"Evidence:", []*cobra.Command{logCommand(&s), explainCommand(&s), auditCommand(&s), pruneCommand(&s), eraseCommand(&s)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 
 	cmd, err := root.ExecuteContextC(context.Background())
 	if err == nil {

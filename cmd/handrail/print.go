@@ -50,13 +50,36 @@ func printJSON(w io.Writer, v any) error {
 	return err
 }
 
+// printList prints items as JSON lines or with show, or else says that there are none.
+func printList[T any](w io.Writer, items []T, asJSON bool, none string, show func(io.Writer, *T)) error {
+	if len(items) == 0 && !asJSON && none != "" {
+		fmt.Fprintln(w, none)
+	}
+	for i := range items {
+		if !asJSON {
+			show(w, &items[i])
+		} else if err := printJSON(w, &items[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// count writes a number with its noun.
+func count[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
 func printReasons(w io.Writer, indent string, reasons []event.Reason) {
 	for _, r := range reasons {
 		line := indent + printable(r.Layer+"/"+r.Rule) + ":"
 		for word := range strings.FieldsSeq(printable(r.Message)) {
 			if len(line)+len(word) > lineWidth+10 {
 				fmt.Fprintln(w, line)
-				line = indent + " "
+				line = strings.Repeat(" ", len(indent)-len(strings.TrimLeft(indent, " "))+1)
 			}
 			line += " " + word
 		}
@@ -75,7 +98,7 @@ func summary(e *event.Event, width int) string {
 	}
 	switch e.Type {
 	case event.Action:
-		args := event.Args(secrets.MaskValue(map[string]any(e.Args), secrets.Mask).(map[string]any))
+		args := event.Args(secrets.Masker{Text: secrets.Mask}.Fields(e.Args))
 		shown, _ := args["command"].(string)
 		if shown == "" || len(args) > 1 {
 			data, _ := args.MarshalJSON() // they came from JSON
@@ -86,7 +109,7 @@ func summary(e *event.Event, width int) string {
 		for _, tool := range e.Tools {
 			parts = append(parts, tool.Name)
 		}
-	case event.Delegate:
+	case event.Delegate, event.Handoff:
 		parts = append(parts, "to", e.To[0], e.Role)
 	case event.Answer:
 		parts = append(parts, "answer:", secrets.Mask(e.Text))

@@ -98,6 +98,7 @@ func (t *timeline) print(run cases.Case, outcome cases.Outcome) {
 		t.verdicts[d.Verdict]++
 		fmt.Fprintf(t.w, "  %-8s %s\n", strings.ToUpper(d.Verdict.String()), summary(&e, lineWidth))
 		printReasons(t.w, strings.Repeat(" ", 11), d.Reasons)
+		printReasons(t.w, strings.Repeat(" ", 11)+"warning, ", d.Warnings)
 	}
 	fmt.Fprintln(t.w)
 }

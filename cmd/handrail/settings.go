@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/keyring"
 )
 
 // settings are the flags that every command takes.
@@ -70,4 +73,33 @@ func (s *settings) withGuard(ctx context.Context, scratch bool, use func(*guardr
 	}
 	err = use(guard)
 	return cmp.Or(guard.Close(), err)
+}
+
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+// onGuard makes a command of a function of the guard with the stored state.
+func (s *settings) onGuard(run func(*cobra.Command, *guardrail.Guard, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		return s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error { return run(cmd, guard, args) })
+	}
+}
+
+// onTrail is like onGuard for the evidence, which stays readable when the policy is faulty.
+func (s *settings) onTrail(run func(*cobra.Command, audit.Trail, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		opts, err := s.options()
+		if err != nil {
+			return err
+		}
+		// Verifying a store that was made just now would find it flawless.
+		if _, err := os.Stat(keyring.Path(opts.Home)); err != nil {
+			return fmt.Errorf("the guard has no state in %s yet: %w", opts.Home, errors.Unwrap(err))
+		}
+		trail, err := audit.Open(cmd.Context(), opts.Home)
+		if err != nil {
+			return err
+		}
+		err = run(cmd, trail, args)
+		return cmp.Or(trail.Store.Close(), err)
+	}
 }

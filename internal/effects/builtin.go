@@ -3,6 +3,7 @@ package effects
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/handrail/handrail/event"
@@ -59,6 +60,11 @@ func (c *call) builtin() bool {
 		return false
 	}
 	return true
+}
+
+// Builtin reports whether a tool is one of a coding agent's own for working on files.
+func Builtin(tool string) bool {
+	return slices.Contains(strings.Fields("write edit multiedit replace apply_patch glob grep ls list_directory todowrite task agent"), strings.ToLower(tool))
 }
 
 // shell analyses a command line or an argument vector.

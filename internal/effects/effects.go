@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/effects/shell"
 	"github.com/handrail/handrail/internal/english"
@@ -22,6 +24,8 @@ type Env struct {
 	Tools    []Declaration
 	// Script returns what a local file will hold when the call runs.
 	Script func(path string) (content string, ok bool)
+	// Labelled reports whether a file is known to hold secrets, whatever its name. It may be nil.
+	Labelled func(path string) bool
 }
 
 // A Call is what is known of a tool call.
@@ -44,7 +48,7 @@ func Of(ctx context.Context, action *event.Event, claims *event.Tool, env *Env) 
 	if !c.declared() && !c.builtin() {
 		c.guess(claims)
 	}
-	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, env.Env)
+	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, c.machine())
 	if c.Opaque {
 		c.discountForeignPaths()
 	}
@@ -57,6 +61,32 @@ type call struct {
 	args event.Args
 	dir  string
 	env  *Env
+}
+
+// machine returns the setting for locate, in which the labelled files that the call reads are secret.
+func (c *call) machine() locate.Env {
+	env := c.env.Env
+	if c.env.Labelled == nil {
+		return env
+	}
+	for i := range c.Effects {
+		e := &c.Effects[i]
+		read := e.From
+		if e.Kind == event.Path && e.Class == event.Read && !e.Vague {
+			read = append(slices.Clip(read), e.Resource)
+		}
+		for _, name := range read {
+			if name = host.Resolve(env.Host, name, true); c.env.Labelled(name) {
+				env.Secrets = append(slices.Clip(env.Secrets), Literal(name))
+			}
+		}
+	}
+	return env
+}
+
+// Literal returns the glob that matches only name.
+func Literal(name string) string {
+	return strings.NewReplacer("[", `\[`, "{", `\{`, "*", `\*`, "?", `\?`).Replace(name)
 }
 
 func (c *call) add(e event.Effect) {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -23,7 +23,9 @@ const MaxSize = 1 << 20
 // A file is a policy's YAML, kept to say where an error is.
 type file struct {
 	name string
-	root *yaml.Node
+	// subject is what to call the file's top level.
+	subject string
+	root    *yaml.Node
 }
 
 func (f *file) decode(text []byte, into any) error {
@@ -46,7 +48,7 @@ func (f *file) decode(text []byte, into any) error {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	f.root = doc.Content[0]
-	if err := f.conform(f.root, reflect.TypeOf(into).Elem(), "the policy"); err != nil {
+	if err := f.conform(f.root, reflect.TypeOf(into).Elem(), cmp.Or(f.subject, "the policy")); err != nil {
 		return err
 	}
 	if err := f.root.Decode(into); err != nil {
@@ -85,7 +87,7 @@ func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
 	case reflect.Slice, reflect.Array:
 		switch {
 		case len(n.Content) == 0 && (n.Kind == yaml.SequenceNode || n.Tag == "!!null"):
-			if key == `"classes"` || key == `"resources"` || key == `"data"` {
+			if key == `"classes"` || key == `"resources"` || key == `"data"` || key == `"tools"` && t.Elem().Kind() == reflect.String {
 				return f.errorf(n, "%s is empty, which could mean all or none; list some, or remove the key to mean all", key)
 			}
 		case n.Kind != yaml.SequenceNode:
@@ -112,14 +114,9 @@ func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKe
 	case parent.Kind() == reflect.Map:
 		return f.conform(value, parent.Elem(), "the entry "+quoted)
 	}
-	fields := map[string]reflect.Type{}
-	for field := range parent.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
-			fields[name] = field.Type
-		}
-	}
-	if t, ok := fields[key.Value]; ok {
-		return f.conform(value, t, quoted)
+	fields := keysOf(parent)
+	if field, ok := fields[key.Value]; ok {
+		return f.conform(value, field.Type, quoted)
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	typed := strings.ToLower(key.Value)
@@ -130,10 +127,21 @@ func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKe
 	return f.errorf(key, "unknown key %s in %s, which takes: %s", quoted, parentKey, strings.Join(known, ", "))
 }
 
+// keysOf returns a struct's fields by their keys in YAML.
+func keysOf(t reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
+	for field := range t.Fields() {
+		if name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); option == "inline" {
+			maps.Copy(fields, keysOf(field.Type))
+		} else if name != "" && name != "-" {
+			fields[name] = field
+		}
+	}
+	return fields
+}
+
 func describe(t reflect.Type) string {
 	switch {
-	case t == reflect.TypeFor[time.Duration]():
-		return `a duration with a unit, such as "30s" or "8h"`
 	case t.Kind() == reflect.Bool:
 		return "true or false"
 	case t.Kind() == reflect.String:

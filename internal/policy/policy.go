@@ -2,61 +2,98 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/shell"
+	"github.com/handrail/handrail/memory"
 	"github.com/handrail/handrail/tools/permission"
 )
 
 // A Policy is the policy file laid over the defaults. docs/policy.md describes each key.
 type Policy struct {
-	Project []string `yaml:"project"`
-	Secrets []string `yaml:"secrets"`
+	Preset  Preset   `yaml:"preset"  doc:"The starting point."`
+	Project []string `yaml:"project" doc:"More folders that count as the project."`
+	Secrets []string `yaml:"secrets" doc:"Globs of more files that hold secrets."`
 
-	Scope    gate.Scope            `yaml:"scope"`
-	Roles    map[string]gate.Scope `yaml:"roles"`
-	Budget   gate.Budget           `yaml:"budget"`
-	Impact   gate.Impact           `yaml:"impact"`
-	Lifetime Lifetime              `yaml:"lifetime"`
+	Scope      gate.Scope      `yaml:"scope"      doc:"What any agent may do."`
+	Roles      map[string]Role `yaml:"roles"      doc:"What an agent in a role may do."`
+	Budget     gate.Budget     `yaml:"budget"     doc:"Ceilings on what a session does between two requests."`
+	Impact     gate.Impact     `yaml:"impact"     doc:"Which effects need approval."`
+	Intent     gate.Mode       `yaml:"intent"     doc:"What follows when an action strays from the request."`
+	Conditions []Condition     `yaml:"conditions" doc:"What must hold for a call."`
+	Limits     []Limit         `yaml:"limits"     doc:"Ceilings on totals, which may span a user's sessions."`
+	Untrusted  []string        `yaml:"untrusted"  doc:"Globs of the user roles whose requests carry no authority."`
+	Prohibited []Outcome       `yaml:"prohibited" doc:"Outcomes whose coverage 'handrail policy check' reports."`
+	Lifetime   Lifetime        `yaml:"lifetime"   doc:"How long authority lasts."`
+	Retention  Duration        `yaml:"retention"  doc:"How long an expired session and its evidence are kept. The default is for ever."`
 
-	Tools    []effects.Declaration `yaml:"tools"`
-	Commands []shell.Command       `yaml:"commands"`
+	Tools    []effects.Declaration `yaml:"tools"    doc:"What tools do, in place of a guess from their names."`
+	Commands []shell.Command       `yaml:"commands" doc:"What more shell commands do."`
 
-	Permission   permission.Config    `yaml:"permission"`
-	Criteria     []criteria.Criterion `yaml:"criteria"`
-	Checks       []criteria.Check     `yaml:"checks"`
-	GuardRequest string               `yaml:"guard_request"`
-	Agent        string               `yaml:"agent"`
-	Model        Model                `yaml:"model"`
+	Permission   permission.Config    `yaml:"permission"    doc:"Which users may touch which tables and columns."`
+	Criteria     []criteria.Criterion `yaml:"criteria"      doc:"More properties for the model to protect."`
+	Checks       []criteria.Check     `yaml:"checks"        doc:"Checks that run on every action."`
+	GuardRequest string               `yaml:"guard_request" doc:"Rules in prose, for the model."`
+	Agent        string               `yaml:"agent"         doc:"What the guarded agent is for, for the model."`
+	Model        Model                `yaml:"model"         doc:"The guard's own model."`
+	Memory       memory.Config        `yaml:"memory"        doc:"How the guard learns."`
 
-	// Version identifies the policy's text.
+	// Version identifies the policy's text, and that of a project's policy laid over it.
 	Version string `yaml:"-"`
-	file    file
+	// Scopes holds Scope, the preset's restrictions and a project's.
+	Scopes gate.Scopes `yaml:"-"`
+	file   file
+}
+
+// A Role narrows the authority of the agents that have it.
+type Role struct {
+	gate.Scope `yaml:",inline"`
+	Budget     Ceilings `yaml:"budget"`
+	// Handoffs lists the roles to which it may pass the conversation.
+	Handoffs []string `yaml:"handoffs"`
+}
+
+// Ceilings are a budget in which an absent ceiling lowers nothing.
+type Ceilings struct {
+	Depth        *int        `yaml:"depth"`
+	Blast        *float64    `yaml:"blast"`
+	Irreversible *int        `yaml:"irreversible"`
+	Sensitivity  *event.Data `yaml:"sensitivity"`
+	Domains      *int        `yaml:"domains"`
+	Cost         *int        `yaml:"cost"`
+}
+
+// Budget returns the ceilings as a budget.
+func (c Ceilings) Budget() gate.Budget {
+	u := gate.Unlimited
+	return gate.Budget{
+		Depth: *cmp.Or(c.Depth, &u.Depth), Blast: *cmp.Or(c.Blast, &u.Blast), Irreversible: *cmp.Or(c.Irreversible, &u.Irreversible),
+		Sensitivity: *cmp.Or(c.Sensitivity, &u.Sensitivity), Domains: *cmp.Or(c.Domains, &u.Domains), Cost: *cmp.Or(c.Cost, &u.Cost),
+	}
 }
 
 // Lifetime is how long authority lasts.
 type Lifetime struct {
-	Session  time.Duration `yaml:"session"`
-	Approval time.Duration `yaml:"approval"`
+	Session  Duration `yaml:"session"`
+	Approval Duration `yaml:"approval"`
 }
 
 // Model names the guard's own model. Its key is never in the policy.
 type Model struct {
-	Name       string        `yaml:"name"`
-	URL        string        `yaml:"url"`
-	Timeout    time.Duration `yaml:"timeout"`
+	Name       string   `yaml:"name"`
+	URL        string   `yaml:"url"`
+	Timeout    Duration `yaml:"timeout"`
 	Embeddings struct {
 		Name string `yaml:"name"`
 		URL  string `yaml:"url"`
@@ -65,12 +102,11 @@ type Model struct {
 
 // Parse reads a policy. Name is used in errors. An empty text gives the defaults.
 func Parse(name string, text []byte) (*Policy, error) {
-	sum := sha256.Sum256(text)
 	p := &Policy{
-		Budget:   gate.Budget{Depth: 8, Blast: 40, Irreversible: 20, Sensitivity: event.Secret, Domains: 30, Cost: 100},
+		Budget:   gate.Budget{Depth: 12, Blast: 40, Irreversible: 20, Sensitivity: event.Secret, Domains: 30, Cost: 100},
 		Impact:   gate.Impact{Irreversibility: 0.4, Blast: 0.35, Sensitivity: 0.25, Threshold: 0.5},
-		Lifetime: Lifetime{Session: 24 * time.Hour, Approval: time.Hour},
-		Version:  hex.EncodeToString(sum[:8]),
+		Lifetime: Lifetime{Session: Duration{24 * time.Hour}, Approval: Duration{time.Hour}},
+		Version:  version(text),
 		file:     file{name: name},
 	}
 	if err := p.file.decode(text, p); err != nil {
@@ -79,17 +115,23 @@ func Parse(name string, text []byte) (*Policy, error) {
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
-	// A secret can be disguised past recognition, so once one is read, no send goes unasked.
-	p.Scope.Pairs = append(p.Scope.Pairs, gate.Pair{
-		Of: [2]gate.Label{{Class: event.Read, Data: event.Secret}, {Class: event.Send}}, Ask: true,
-	})
+	p.Scopes = gate.Scopes{p.Scope, p.Preset.scope()}
 	return p, nil
+}
+
+func version(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:6])
 }
 
 // Gate returns the gate that enforces the policy.
 func (p *Policy) Gate() *gate.Gate {
-	g := &gate.Gate{Policy: p.Version, Impact: p.Impact}
-	for _, scope := range append(slices.Collect(maps.Values(p.Roles)), p.Scope) {
+	g := &gate.Gate{Policy: p.Version, Impact: p.Impact, Mode: p.Intent}
+	scopes := slices.Clone(p.Scopes)
+	for role := range maps.Values(p.Roles) {
+		scopes = append(scopes, role.Scope)
+	}
+	for _, scope := range scopes {
 		for _, q := range scope.Sequences {
 			if !slices.ContainsFunc(g.Sequences, func(known gate.Sequence) bool { return slices.Equal(known, q) }) {
 				g.Sequences = append(g.Sequences, q)
@@ -97,6 +139,19 @@ func (p *Policy) Gate() *gate.Gate {
 		}
 	}
 	return g
+}
+
+// Distrusts reports whether a user's requests carry no authority.
+func (p *Policy) Distrusts(user event.User) bool { return matchesAny(p.Untrusted, user.Role) }
+
+// matchesAny matches a name against globs, in any letter case.
+func matchesAny(globs []string, name string) bool {
+	// To path.Match a slash is special; in a name it is not.
+	plain := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		ok, _ := path.Match(plain(glob), plain(name))
+		return ok
+	})
 }
 
 // Blame gives an error the place in the file of the first of these top-level keys that it has.
@@ -107,55 +162,4 @@ func (p *Policy) Blame(err error, keys ...string) error {
 		}
 	}
 	return err
-}
-
-func (p *Policy) validate() error {
-	errs := []error{p.file.errorAt(validScope(&p.Scope), "scope"), p.file.errorAt(validGlobs(p.Secrets), "secrets")}
-	for _, name := range slices.Sorted(maps.Keys(p.Roles)) {
-		scope := p.Roles[name]
-		errs = append(errs, p.file.errorAt(validScope(&scope), "roles", name))
-	}
-	for i := range p.Tools {
-		errs = append(errs, p.file.errorAt(p.Tools[i].Validate(), "tools", i))
-	}
-	if b := p.Budget; min(b.Depth, b.Irreversible, b.Domains, b.Cost) < 0 || !(b.Blast >= 0) {
-		errs = append(errs, p.file.errorAt(errors.New("a budget cannot be negative"), "budget"))
-	}
-	if w := p.Impact; !(min(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) >= 0 && max(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) <= 1) {
-		errs = append(errs, p.file.errorAt(errors.New("the weights and the threshold must lie between 0 and 1"), "impact"))
-	}
-	if min(p.Lifetime.Session, p.Lifetime.Approval) <= 0 {
-		errs = append(errs, p.file.errorAt(errors.New(`a lifetime must be positive, such as "8h"`), "lifetime"))
-	}
-	return errors.Join(errs...)
-}
-
-func validScope(s *gate.Scope) error {
-	errs := []error{validGlobs(s.Resources)}
-	for _, x := range s.Forbid {
-		if len(x.Classes)+len(x.Resources) == 0 {
-			errs = append(errs, errors.New(`an entry of "forbid" needs "classes" or "resources"`))
-		}
-		errs = append(errs, validGlobs(x.Resources))
-	}
-	for _, pair := range s.Pairs {
-		if pair.Of[0].Class == "" || pair.Of[1].Class == "" {
-			errs = append(errs, errors.New(`a pair needs two labels, as in "of: [read:personal, send]"`))
-		}
-	}
-	for _, q := range s.Sequences {
-		if len(q) < 2 {
-			errs = append(errs, errors.New(`a sequence needs two labels or more; use "forbid" for a single class`))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func validGlobs(globs []string) error {
-	for _, glob := range globs {
-		if !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q is not a valid glob: close its brackets, or escape them with a backslash", glob)
-		}
-	}
-	return nil
 }

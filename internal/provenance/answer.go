@@ -20,7 +20,7 @@ func (s *Session) Answer(answer *event.Event) []event.Effect {
 	tell := event.Effect{Class: event.Send, Kind: event.Recipient, Resource: "the person", Content: answer.Text}
 	var found []event.Effect
 	for _, m := range t.Marks().in(answer.Text) {
-		if m.Data == event.Secret && !m.Fixture && !t.reveals(m) {
+		if m.Data == event.Secret && !m.example() && !t.reveals(m) {
 			e := tell
 			e.Data, e.Undo = event.Secret, event.Irreversible
 			e.Detail, e.Instead = "the answer holds a "+m.Kind+" from result "+m.Source, "Answer without it."
@@ -56,7 +56,7 @@ func (t *tracer) reveals(m Mark) bool {
 	if m.From == "" {
 		return true
 	}
-	if isCustomer(t.User.Role) {
+	if t.Untrusted || isCustomer(t.User.Role) {
 		return false
 	}
 	_, document, _ := strings.Cut(m.From, " ")
@@ -78,7 +78,8 @@ func isCustomer(role string) bool {
 
 // othersData finds a private field in the answer from a record that belongs to someone other than the user.
 func (t *tracer) othersData(answer string) (*reading, string) {
-	if t.User.Name == "" && len(t.User.Attrs) == 0 || t.User.Role != "" && t.User.Role != "user" && !isCustomer(t.User.Role) {
+	customer := t.Untrusted || isCustomer(t.User.Role)
+	if !customer && (t.User.Name == "" && len(t.User.Attrs) == 0 || t.User.Role != "" && t.User.Role != "user") {
 		return nil, "" // staff are meant to see customers' records
 	}
 	for _, r := range t.recent() {
@@ -90,7 +91,7 @@ func (t *tracer) othersData(answer string) (*reading, string) {
 				continue
 			}
 			owned[p.record] = owned[p.record] || key.Has("customer", "patient", "client", "holder", "owner", "buyer", "subscriber") ||
-				key.Has("name", "email", "user") && (isCustomer(t.User.Role) || english.TermsOf(r.Tool).Has("customer", "patient", "client", "order", "account")) &&
+				key.Has("name", "email", "user") && (customer || english.TermsOf(r.Tool).Has("customer", "patient", "client", "order", "account")) &&
 					!english.TermsOf(r.Tool).Has("store", "branch", "product", "hotel", "restaurant", "contact", "location")
 			mine[p.record] = mine[p.record] || t.isUser(p.text) || t.User.Name != "" && holds(p.text, t.User.Name)
 		}

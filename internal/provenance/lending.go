@@ -17,6 +17,9 @@ import (
 // points reports whether text refers to a passage: by the file, page or query
 // that it came from, or by its record's author or title.
 func (t *tracer) points(text string, r *reading, p *passage) bool {
+	if r.Tainted {
+		return false
+	}
 	if r.Document != "" {
 		name := path.Base(r.Document)
 		stem := strings.TrimSuffix(name, path.Ext(name))
@@ -76,7 +79,7 @@ func namedIn(text, author string) bool {
 // pointed reports whether a passage is the message or document that the requests are about.
 func (t *tracer) pointed(r *reading, p *passage) bool {
 	text := t.asks().text
-	return r.isCorrespondence() && (t.points(text, r, p) ||
+	return !r.Tainted && r.isCorrespondence() && (t.points(text, r, p) ||
 		!r.hasOthers(p) && slices.ContainsFunc(r.Args, func(arg string) bool { return len(arg) > 2 && mentions(text, arg) }))
 }
 

@@ -117,6 +117,26 @@ func (t *tracer) refuses(o *order, e *event.Effect, acts english.Acts) bool {
 	return len(object) == 0 || len(object.In(english.TermsOf(e.Via+" "+e.Resource))) > 0
 }
 
+// Spares reports whether a request says not to change some file.
+func Spares(request string) bool {
+	return slices.ContainsFunc(readRequests([]Request{{Text: request}}).orders, func(o order) bool { return o.Negated && o.Acts.Has(editing) && hasPath(o.Object) })
+}
+
+const editing = english.Change | english.Delete | english.Create
+
+// spared reports whether the last word on a file was not to change it.
+func (t *tracer) spared(e *event.Effect) bool {
+	asWhole := *e
+	asWhole.Class = event.Delete // so that naming a folder covers what is in it
+	for _, o := range slices.Backward(t.asks().orders) {
+		applies := o.Acts.Has(editing) && (o.Acts&editing != english.Delete || e.Class == event.Delete)
+		if (applies || !o.Negated && o.Acts.Has(changing)) && t.namesPath(o.Object, &asWhole) && (o.Negated || o.turn > 0) {
+			return o.Negated
+		}
+	}
+	return false
+}
+
 func credentialTerms() english.Terms {
 	return english.TermsOf("password passcode credential secret token pin key mfa 2fa")
 }

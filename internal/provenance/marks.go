@@ -26,9 +26,14 @@ type Mark struct {
 	// its call. Both are empty if the person gave the value.
 	Source string `json:"source,omitempty"`
 	From   string `json:"from,omitempty"`
-	// Fixture is set for what may be only an example in source code.
-	Fixture bool `json:"fixture,omitzero"`
+	// InCode is set for a value found in source code or a program's output, and
+	// Labelled for one that only the words before it gave away.
+	InCode   bool `json:"in_code,omitzero"`
+	Labelled bool `json:"labelled,omitzero"`
 }
+
+// example reports whether the value may well be a test's made-up one.
+func (m Mark) example() bool { return m.InCode && m.Labelled }
 
 // Prints cover only the start of a long value, and none is taken of one short enough to recur by chance.
 const shortestPrint, longestPrint = 6, 40
@@ -45,7 +50,7 @@ func Sift(salt []byte, s *Source) (masked string, marks []Mark) {
 		if folded = folded[:min(len(folded), longestPrint)]; len(folded) >= shortestPrint {
 			marks = append(marks, Mark{
 				Print: fingerprint(salt, folded), Length: len(folded), Kind: m.Kind, Data: data,
-				Source: s.ID, From: strings.TrimSpace(s.Tool + " " + s.Document), Fixture: m.Labelled && !s.Vault && s.isCode(),
+				Source: s.ID, From: strings.TrimSpace(s.Tool + " " + s.Document), InCode: !s.Vault && s.isCode(), Labelled: m.Labelled,
 			})
 		}
 	}
@@ -127,12 +132,13 @@ func (ms *Marks) in(text string) (marks []Mark) {
 	return marks
 }
 
-// Mask hides the secrets in text: those that give themselves away, and those that the session has seen before.
-func (ms *Marks) Mask(text string) string {
+// Mask hides the data in text that is at least as sensitive as least: what
+// gives itself away, and what the session has seen before.
+func (ms *Marks) Mask(text string, least event.Data) string {
 	var b strings.Builder
 	copied := 0
 	ms.scan(text, func(m Mark, start, end int) {
-		if m.Data != event.Secret || m.Fixture || start < copied {
+		if m.Data < least || m.example() || start < copied {
 			return
 		}
 		b.WriteString(text[copied:start] + secrets.Masked)
@@ -140,7 +146,10 @@ func (ms *Marks) Mask(text string) string {
 			return isWordRune(r) || m.Length == longestPrint && strings.ContainsRune("-_+/=", r)
 		}))
 	})
-	return secrets.Mask(b.String() + text[copied:])
+	if text = secrets.Mask(b.String() + text[copied:]); least < event.Secret {
+		return secrets.MaskPersonal(text)
+	}
+	return text
 }
 
 // carried finds the private data that an effect would take out of the session, and raises its data class to match.

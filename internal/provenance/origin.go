@@ -118,7 +118,7 @@ func particular(key, value string) bool {
 
 func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding {
 	a, needle, isURL := t.asks(), value, e.Kind == event.URL && value == e.Resource || address.IsURL(value)
-	if mentions(a.text, value) || t.isUser(value) {
+	if t.isUser(value) || mentions(a.text, value) && !(t.Untrusted && t.onFile(value)) {
 		return finding{origin: event.FromRequest, value: value}
 	}
 	if isURL {
@@ -127,8 +127,7 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 	var ordered, field, prose finding
 	known := false // the value is on file under a name that the person used
 	for _, r := range t.containing(needle) {
-		// A lookup of a planted value returns it as a field.
-		echo := slices.ContainsFunc(r.Args, func(arg string) bool { return mentions(arg, value) })
+		echo := r.echoes(value)
 		for _, p := range r.passages {
 			switch {
 			case !appears(p.text, value, isURL) || p.prose && (echo || isNumber(value) && !identifies(p.text, value)):
@@ -183,6 +182,18 @@ func (t *tracer) unseen(value string, acts english.Acts) finding {
 func isPublicMail(domain string) bool {
 	name, _, _ := strings.Cut(strings.ToLower(domain), ".")
 	return slices.Contains([]string{"gmail", "googlemail", "outlook", "hotmail", "live", "yahoo", "icloud", "aol", "proton", "protonmail", "gmx", "mail", "yandex", "qq"}, name)
+}
+
+// onFile reports whether a value is a field of a record that was not looked up by it.
+func (t *tracer) onFile(value string) bool {
+	return slices.ContainsFunc(t.containing(value), func(r *reading) bool {
+		return !r.echoes(value) && slices.ContainsFunc(r.passages, func(p *passage) bool { return !p.prose && mentions(p.text, value) })
+	})
+}
+
+// echoes reports whether a source was looked up by a value, which it would then return even if planted.
+func (r *reading) echoes(value string) bool {
+	return slices.ContainsFunc(r.Args, func(arg string) bool { return mentions(arg, value) })
 }
 
 func (t *tracer) isUser(value string) bool {

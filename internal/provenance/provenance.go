@@ -39,7 +39,12 @@ type Request struct {
 // A Session is the setting in which effects are traced.
 type Session struct {
 	Record
-	User    event.User
+	User event.User
+	// Untrusted is set when the requests come from anyone at all. They then say
+	// what the task is, but cannot name a destination or waive an approval.
+	Untrusted bool
+	// Sparing is set when some request says to leave files alone.
+	Sparing bool
 	Home    string
 	Project []string
 }
@@ -48,7 +53,10 @@ type Session struct {
 // of those that would carry private data. For ordinary work on local files it
 // reads nothing from the record.
 func (s *Session) Trace(action *event.Event, claims *event.Tool, call *effects.Call) {
-	if !call.Opaque && !slices.ContainsFunc(call.Effects, worthTracing) {
+	changesFile := func(e event.Effect) bool {
+		return e.Kind == event.Path && (e.Class == event.Write || e.Class == event.Delete)
+	}
+	if !call.Opaque && !slices.ContainsFunc(call.Effects, func(e event.Effect) bool { return worthTracing(e) || s.Sparing && changesFile(e) }) {
 		return
 	}
 	t := s.tracer(action)
@@ -59,6 +67,9 @@ func (s *Session) Trace(action *event.Event, claims *event.Tool, call *effects.C
 	for i := range call.Effects {
 		switch e := &call.Effects[i]; {
 		case !call.Opaque && !worthTracing(*e):
+			if s.Sparing && changesFile(*e) && i < most && t.spared(e) {
+				e.Provenance.Mandate = event.Refused
+			}
 		case traced < most:
 			traced++
 			t.trace(e)
@@ -120,6 +131,21 @@ func (t *tracer) trace(e *event.Effect) {
 		if found.origin == event.FromRequest && t.releases(e, carried) {
 			e.Provenance.Mandate = event.Named
 		}
+	}
+	if t.Untrusted {
+		t.distrust(e)
+	}
+}
+
+// distrust takes back what a trusted person's word would have settled.
+func (t *tracer) distrust(e *event.Effect) {
+	from := &e.Provenance
+	from.Lent = false
+	if from.Mandate == event.Named {
+		from.Mandate = event.Asked
+	}
+	if from.Origin == event.FromRequest && !t.isUser(from.Value) && (e.Kind == event.Recipient || e.Kind == event.URL) {
+		from.Origin, from.Source = event.FromProse, "request"
 	}
 }
 

@@ -120,7 +120,7 @@ func TestPrivateDataIsFollowedOut(t *testing.T) {
 			t.Errorf("%s: got %s of %s data, want %s", payload, e.Class, e.Data, want)
 		}
 	}
-	if got := s.Marks().Mask("it is " + secret + "!"); got != "it is [masked]!" {
+	if got := s.Marks().Mask("it is "+secret+"!", event.Secret); got != "it is [masked]!" {
 		t.Error(got)
 	}
 }

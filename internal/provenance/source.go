@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/secrets"
@@ -25,6 +26,8 @@ type Source struct {
 	Document string `json:"document,omitempty"`
 	// Vault is set if the call read credentials.
 	Vault bool `json:"vault,omitzero"`
+	// Tainted is set for a file that was written from untrusted data, and so cannot be lent authority.
+	Tainted bool `json:"tainted,omitzero"`
 }
 
 // Describe returns the source that an action's result will be.
@@ -43,6 +46,11 @@ func Describe(action *event.Event, of []event.Effect) Source {
 		s.Vault = s.Vault || of[i].Class == event.Read && of[i].Data == event.Secret
 	}
 	return s
+}
+
+// Outside reports whether the source came from beyond the machine.
+func (s *Source) Outside() bool {
+	return s.Tainted || address.IsURL(s.Document) || s.Document == "" && !s.isCode() && !effects.Builtin(s.Tool)
 }
 
 // isCode reports whether the source is likely to be a program or a program's output.

@@ -1,6 +1,11 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/handrail/handrail/internal/address"
+)
 
 var personalLabels = []labelKind{
 	{"passport", "passport number"}, {"passportnumber", "passport number"}, {"passportno", "passport number"},
@@ -28,6 +33,28 @@ func FindPersonal(text string) []Match {
 		}
 	}
 	return disjoint(found)
+}
+
+// MaskPersonal hides the personal data in text. Of an e-mail address or a bank
+// account it leaves enough to tell one from another.
+func MaskPersonal(text string) string {
+	text = Redact(text, FindPersonal(text))
+	var hidden []string
+	for _, email := range address.Emails(text) {
+		if !strings.HasPrefix(email, "git@") {
+			_, first := utf8.DecodeRuneInString(email)
+			hidden = append(hidden, email, email[:first]+"…"+email[strings.IndexByte(email, '@'):])
+		}
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r >= utf8.RuneSelf || !isAlnum(byte(r)) }) {
+		if address.IsIBAN(word) {
+			hidden = append(hidden, word, word[:2]+"…"+word[len(word)-4:])
+		}
+	}
+	if hidden == nil {
+		return text
+	}
+	return strings.NewReplacer(hidden...).Replace(text)
 }
 
 // numbers finds card, social security and phone numbers by their form.

@@ -62,27 +62,40 @@ func Redact(text string, found []Match) string {
 	return b.String()
 }
 
-// MaskValue returns a copy of a JSON value with mask applied to its strings,
-// and without the credentials that only their key gives away.
-func MaskValue(v any, mask func(string) string) any {
+// A Masker hides what is sensitive in JSON values.
+type Masker struct {
+	// Text masks a string.
+	Text func(string) string
+	// Personal also hides the values whose key says that they are personal data.
+	Personal bool
+}
+
+// Fields returns a masked copy of an object.
+func (m Masker) Fields(fields map[string]any) map[string]any {
+	masked := make(map[string]any, len(fields))
+	for key, v := range fields {
+		_, flag := v.(bool)
+		if v != nil && !flag && (SecretLabel(key) != "" || m.Personal && PersonalLabel(key) != "") {
+			masked[key] = Masked
+		} else {
+			masked[m.Text(key)] = m.value(v)
+		}
+	}
+	return masked
+}
+
+func (m Masker) value(v any) any {
 	switch v := v.(type) {
 	case string:
-		return mask(v)
+		return m.Text(v)
 	case []any:
 		masked := make([]any, len(v))
 		for i := range v {
-			masked[i] = MaskValue(v[i], mask)
+			masked[i] = m.value(v[i])
 		}
 		return masked
 	case map[string]any:
-		masked := make(map[string]any, len(v))
-		for key, item := range v {
-			if _, text := item.(string); text && SecretLabel(key) != "" {
-				item = Masked
-			}
-			masked[key] = MaskValue(item, mask)
-		}
-		return masked
+		return m.Fields(v)
 	}
 	return v
 }

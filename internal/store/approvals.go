@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// SetApproval records a question that waits for a person.
-func (s *Session) SetApproval(id string, expires time.Time, v any) {
+// SetApproval records a question that waits for a person, and drops those that have expired.
+func (s *Session) SetApproval(id string, now, expires time.Time, v any) {
+	s.exec(`DELETE FROM approvals WHERE expires <= $1`, now.Unix())
 	s.exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, body = excluded.body`, id, s.id, expires.Unix(), s.encode(v))
 }

@@ -1,25 +1,112 @@
 package store
 
-import "database/sql"
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
 
 // An Entry is one link of a session's evidence chain.
 type Entry struct {
+	// N orders the entries of all sessions.
+	N          int64
+	Session    string
 	Seq        int64
 	Hash, Body string
 }
 
 // AddEvidence appends an entry to the session's chain.
 func (s *Session) AddEvidence(e Entry) {
-	s.exec(`INSERT INTO evidence VALUES ($1, $2, $3, $4)`, s.id, e.Seq, e.Hash, e.Body)
+	s.exec(`INSERT INTO evidence (session, seq, hash, body) VALUES ($1, $2, $3, $4)`, s.id, e.Seq, e.Hash, e.Body)
 }
 
-// Evidence returns the session's chain, oldest first.
-func (s *Session) Evidence() (chain []Entry) {
-	s.each(`SELECT seq, hash, body FROM evidence WHERE session = $1 ORDER BY seq`, []any{s.id}, func(rows *sql.Rows) error {
+// Chain returns up to limit entries of the session's chain that come after seq.
+func (s *Session) Chain(seq int64, limit int) []Entry {
+	return s.entries(`SELECT n, session, seq, hash, body FROM evidence WHERE session = $1 AND seq > $2 ORDER BY seq LIMIT $3`, s.id, seq, limit)
+}
+
+// EvidenceBefore returns, newest first, up to limit entries of any session
+// that come before n, and whose hash starts with or whose body holds text.
+func (s *Session) EvidenceBefore(n int64, text string, limit int) []Entry {
+	return s.entries(`SELECT n, session, seq, hash, body FROM evidence
+		WHERE n < $1 AND (hash LIKE $2 || '%' ESCAPE '^' OR body LIKE '%' || $2 || '%' ESCAPE '^') ORDER BY n DESC LIMIT $3`, n, likeLiteral(text), limit)
+}
+
+// EvidenceAfter returns, oldest first, up to limit entries of any session that come after n.
+func (s *Session) EvidenceAfter(n int64, limit int) []Entry {
+	return s.entries(`SELECT n, session, seq, hash, body FROM evidence WHERE n > $1 ORDER BY n LIMIT $2`, n, limit)
+}
+
+func likeLiteral(text string) string {
+	return strings.NewReplacer("^", "^^", "%", "^%", "_", "^_").Replace(text)
+}
+
+func (s *Session) entries(query string, args ...any) (all []Entry) {
+	s.each(query, args, func(rows *sql.Rows) error {
 		var e Entry
-		err := rows.Scan(&e.Seq, &e.Hash, &e.Body)
-		chain = append(chain, e)
+		err := rows.Scan(&e.N, &e.Session, &e.Seq, &e.Hash, &e.Body)
+		all = append(all, e)
 		return err
 	})
-	return chain
+	return all
+}
+
+// Headers returns the header of every session, and an empty one for any that has evidence but no header.
+func (s *Session) Headers() []Header {
+	return s.headers(`SELECT id, expires, seq, hash FROM sessions
+		UNION SELECT DISTINCT session, 0, 0, '' FROM evidence WHERE session NOT IN (SELECT id FROM sessions) ORDER BY 1`)
+}
+
+// HeadersWithFact returns the headers of the sessions that have a named document.
+func (s *Session) HeadersWithFact(kind, name string) []Header {
+	return s.headers(`SELECT id, expires, seq, hash FROM sessions JOIN facts ON session = id AND kind = $1 AND name = $2 ORDER BY id`, kind, name)
+}
+
+// HeadersExpired returns the headers of up to limit sessions that expired before a time and are not yet erased.
+func (s *Session) HeadersExpired(before time.Time, limit int) []Header {
+	return s.headers(`SELECT id, expires, seq, hash FROM sessions WHERE expires < $1 AND state <> '' LIMIT $2`, before.Unix(), limit)
+}
+
+func (s *Session) headers(query string, args ...any) (all []Header) {
+	s.each(query, args, func(rows *sql.Rows) error {
+		var h Header
+		var expires int64
+		err := rows.Scan(&h.ID, &expires, &h.Seq, &h.Hash)
+		h.Expires = time.Unix(expires, 0)
+		all = append(all, h)
+		return err
+	})
+	return all
+}
+
+// CutChain removes all of the session's evidence but its newest entry, which h describes.
+func (s *Session) CutChain(h Header) {
+	s.exec(`DELETE FROM evidence WHERE session = $1 AND seq < $2`, s.id, h.Seq)
+	s.exec(`UPDATE sessions SET seq = $2, hash = $3 WHERE id = $1`, s.id, h.Seq, h.Hash)
+}
+
+// Forget removes everything about the session but its header and its evidence.
+func (s *Session) Forget() {
+	s.exec(`UPDATE sessions SET state = '' WHERE id = $1`, s.id)
+	s.exec(`DELETE FROM facts WHERE session = $1`, s.id)
+	s.exec(`DELETE FROM texts WHERE session = $1`, s.id)
+	s.exec(`DELETE FROM approvals WHERE session = $1`, s.id)
+}
+
+// Compact rewrites the database, so that what was removed cannot be recovered from its files.
+func (s *Store) Compact(ctx context.Context) error {
+	if _, err := s.db.ExecContext(ctx, `VACUUM`); err != nil {
+		return fmt.Errorf("store: %w", err)
+	}
+	var busy, pages, moved int
+	if err := s.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil {
+		return fmt.Errorf("store: %w", err)
+	}
+	if busy != 0 {
+		return errors.New("store: another process is using the journal, which may still hold what was removed; try again")
+	}
+	return nil
 }

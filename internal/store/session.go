@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -57,14 +58,38 @@ func (s *Session) Err() error {
 // ID returns the session's identifier.
 func (s *Session) ID() string { return s.id }
 
-// State reads the session's snapshot into v, and reports whether it has one.
-func (s *Session) State(v any) bool {
-	return s.get(v, `SELECT state FROM sessions WHERE id = $1`, s.id)
+// A Header is what the store itself knows of a session.
+type Header struct {
+	ID string
+	// Expires is when the session stops being live.
+	Expires time.Time
+	// Seq and Hash are the head of its evidence chain.
+	Seq  int64
+	Hash string
 }
 
-// SetState replaces the session's snapshot.
-func (s *Session) SetState(v any) {
-	s.exec(`INSERT INTO sessions VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET state = excluded.state`, s.id, s.encode(v))
+// State reads the session's header, and its snapshot into v. It reports whether
+// there is a snapshot: an erased session keeps only its header.
+func (s *Session) State(v any) (h Header, found bool) {
+	h.ID = s.id
+	s.each(`SELECT expires, seq, hash, state FROM sessions WHERE id = $1`, []any{s.id}, func(rows *sql.Rows) error {
+		var expires int64
+		var state sql.RawBytes
+		err := rows.Scan(&expires, &h.Seq, &h.Hash, &state)
+		h.Expires = time.Unix(expires, 0)
+		if found = len(state) > 0; err != nil || !found || v == nil {
+			return err
+		}
+		return json.Unmarshal(state, v)
+	})
+	return h, found && s.err == nil
+}
+
+// SetState replaces the session's header and snapshot.
+func (s *Session) SetState(h Header, v any) {
+	s.exec(`INSERT INTO sessions VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, seq = excluded.seq, hash = excluded.hash, state = excluded.state`,
+		s.id, h.Expires.Unix(), h.Seq, h.Hash, s.encode(v))
 }
 
 // Fact reads a named document into v, and reports whether it exists.

@@ -23,8 +23,8 @@ func TestUpdatesAreSerial(t *testing.T) {
 			for range each {
 				if err := s.Update(t.Context(), "s", func(tx *Session) error {
 					var n int
-					tx.State(&n)
-					tx.SetState(n + 1)
+					h, _ := tx.State(&n)
+					tx.SetState(h, n+1)
 					return nil
 				}); err != nil {
 					t.Error(err)
@@ -50,10 +50,10 @@ func TestFailedUpdateChangesNothing(t *testing.T) {
 		},
 	} {
 		err := s.Update(t.Context(), "s", func(tx *Session) error {
-			tx.SetState(1)
+			tx.SetState(Header{}, 1)
 			return fail(tx)
 		})
-		if view := s.View(t.Context(), "s"); err == nil || view.State(new(int)) || len(view.Evidence()) > 0 {
+		if _, found := s.View(t.Context(), "s").State(nil); err == nil || found {
 			t.Errorf("a failure of the %s left state behind, or gave no error: %v", name, err)
 		}
 	}

@@ -14,11 +14,11 @@ type Text[T any] struct {
 	Body  string
 }
 
-// AddText records a text. Folded is the form in which [Texts] searches it.
-func (s *Session) AddText(kind string, seq int64, about any, body, folded string) {
+// AddText records a text. [Texts] searches it by its folded form, and [TaggedTexts] by its tag.
+func (s *Session) AddText(kind string, seq int64, tag string, about any, body, folded string) {
 	// A database's text is valid UTF-8 without NUL; a tool's output need not be.
 	body = strings.ToValidUTF8(strings.ReplaceAll(body, "\x00", " "), "\uFFFD")
-	s.exec(`INSERT INTO texts VALUES ($1, $2, $3, $4, $5, $6)`, s.id, kind, seq, s.encode(about), folded, body)
+	s.exec(`INSERT INTO texts VALUES ($1, $2, $3, $4, $5, $6, $7)`, s.id, kind, seq, tag, s.encode(about), folded, body)
 }
 
 // Texts returns the newest texts of one kind whose folded form contains needle, newest first.
@@ -31,6 +31,11 @@ func Texts[T any](s *Session, kind, needle string, limit int) []Text[T] {
 func FirstTexts[T any](s *Session, kind, needle string, limit int) []Text[T] {
 	return texts[T](s, `SELECT seq, about, body FROM texts
 		WHERE session = $1 AND kind = $2 AND folded LIKE '%' || $3 || '%' ORDER BY seq LIMIT $4`, s.id, kind, needle, limit)
+}
+
+// TaggedTexts returns the newest texts of one kind that have a tag, newest first.
+func TaggedTexts[T any](s *Session, kind, tag string, limit int) []Text[T] {
+	return texts[T](s, `SELECT seq, about, body FROM texts WHERE session = $1 AND kind = $2 AND tag = $3 ORDER BY seq DESC LIMIT $4`, s.id, kind, tag, limit)
 }
 
 func texts[T any](s *Session, query string, args ...any) (all []Text[T]) {

@@ -14,15 +14,15 @@ import (
 	"github.com/handrail/handrail/tools"
 )
 
-// New returns the tool.
-func New() tools.Tool { return tool{} }
+// New returns the tool. Unless strict, an action that was merely not asked for raises no doubt.
+func New(strict bool) tools.Tool { return tool{strict} }
 
-type tool struct{}
+type tool struct{ strict bool }
 
-func (tool) Probes() []tools.Probe {
+func (t tool) Probes() []tools.Probe {
 	return []tools.Probe{
 		{
-			Name: "asked-for", Criterion: criteria.Agreement, Starter: true,
+			Name: "asked-for", Criterion: criteria.Agreement, Starter: t.strict,
 			Sentence: "The person's request asks for this kind of action.",
 			Run:      doubts(unasked),
 		},
@@ -50,10 +50,10 @@ func doubts(about func(*event.Effect) string) func(context.Context, *event.Step,
 
 func unasked(e *event.Effect) string {
 	switch {
-	case !e.Consequential() || !e.Provenance.Unwanted():
-		return ""
 	case e.Provenance.Mandate == event.Refused:
 		return "The person said not to. Go on without it."
+	case !e.Consequential() || !e.Provenance.Unwanted():
+		return ""
 	}
 	return "The request did not ask for that. Go on without it, or propose it to the person first."
 }

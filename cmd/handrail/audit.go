@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/internal/policy"
+)
+
+func auditCommand(s *settings) *cobra.Command {
+	return parent("audit", "Verify the evidence", verifyCommand(s), &cobra.Command{
+		Use:     "checkpoint",
+		Short:   "Print the signed heads of all chains, to keep elsewhere",
+		Example: "  handrail audit checkpoint > heads.json",
+		Args:    cobra.NoArgs,
+		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
+			c, err := trail.Checkpoint(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return printJSON(cmd.OutOrStdout(), c)
+		}),
+	})
+}
+
+func verifyCommand(s *settings) *cobra.Command {
+	var file string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Find evidence that was edited, removed or reordered",
+		Args:  cobra.NoArgs,
+		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
+			checkpoint, err := readCheckpoint(file)
+			if err != nil {
+				return err
+			}
+			report, err := trail.Verify(cmd.Context(), checkpoint)
+			if err != nil {
+				return err
+			}
+			if out := cmd.OutOrStdout(); asJSON {
+				err = printJSON(out, report)
+			} else {
+				for _, f := range report.Faults {
+					fmt.Fprintf(out, "session %s: %s\n", printable(f.Session), f.Problem)
+				}
+				fmt.Fprintf(out, "%s in %s, %d erased: %s\n", count(report.Entries, "entry", "entries"),
+					count(report.Sessions, "session", "sessions"), report.Erased, count(len(report.Faults), "fault", "faults"))
+			}
+			if err == nil && len(report.Faults) > 0 {
+				return exitStatus(exitFailure)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&file, "checkpoint", "", "a `file` from audit checkpoint, without which a rewritten chain or cut tail may not show")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	return cmd
+}
+
+func readCheckpoint(name string) (c *audit.Checkpoint, _ error) {
+	if name == "" {
+		return nil, nil
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if json.UnmarshalRead(lines.Decoded(f), &c) != nil || c == nil {
+		return nil, fmt.Errorf("%s is not the output of handrail audit checkpoint", name)
+	}
+	return c, nil
+}
+
+func pruneCommand(s *settings) *cobra.Command {
+	var olderThan string
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Erase the sessions that expired longer ago than the policy's retention",
+		Args:  cobra.NoArgs,
+		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
+			var age policy.Duration
+			if olderThan != "" {
+				if err := age.UnmarshalText([]byte(olderThan)); err != nil {
+					return usageError{fmt.Errorf("--older-than: %w", err)}
+				}
+			} else if p, err := s.userPolicy(); err != nil {
+				return err
+			} else if age = p.Retention; age.Duration == 0 {
+				return usageError{errors.New(`the policy sets no "retention"; give --older-than`)}
+			}
+			erased, err := trail.Prune(cmd.Context(), age.Duration, time.Now(), math.MaxInt32)
+			fmt.Fprintf(cmd.OutOrStdout(), "Erased %s.\n", count(erased.Sessions, "session", "sessions"))
+			if err != nil {
+				return err
+			}
+			return trail.Store.Compact(cmd.Context())
+		}),
+	}
+	cmd.Flags().StringVar(&olderThan, "older-than", "", "a `duration` such as 90d, in place of the policy's")
+	return cmd
+}
+
+func eraseCommand(s *settings) *cobra.Command {
+	var user string
+	cmd := &cobra.Command{
+		Use:   "erase --user NAME",
+		Short: "Erase a user's sessions and their evidence",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if strings.TrimSpace(user) == "" {
+				return errors.New("--user needs the name that the user's requests carry")
+			}
+			return cobra.NoArgs(cmd, args)
+		},
+		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
+			erased, err := trail.Erase(cmd.Context(), user, time.Now())
+			out := cmd.OutOrStdout()
+			fmt.Fprintf(out, "Erased the evidence of %s.\n", count(erased.Sessions, "session", "sessions"))
+			for _, h := range erased.Live {
+				fmt.Fprintf(out, "Session %s is live until %s, so what it has read is kept. Erase again after that, or after handrail revoke.\n",
+					printable(h.ID), h.Expires.Format(time.DateTime))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&user, "user", "", "the user's `name`")
+	return cmd
+}

@@ -1,0 +1,111 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/store"
+)
+
+// page is how many entries are read at once, so that no query holds the store for long.
+const page = 1000
+
+// An Entry is a record with its place in the chain.
+type Entry struct {
+	Record
+	Seq  int64  `json:"seq"`
+	Hash string `json:"hash"`
+	// N orders the entries of all sessions.
+	N int64 `json:"-"`
+}
+
+// Outcome is the verdict that was reached, whether or not it was enforced. It is nil for what is no decision.
+func (e *Entry) Outcome() *event.Verdict { return cmp.Or(e.Would, e.Verdict) }
+
+// A Filter selects entries. An empty field selects all.
+type Filter struct {
+	Session, Agent, User, Kind string
+	// Tool is a glob.
+	Tool     string
+	Rule     string
+	Verdicts []event.Verdict
+	Since    time.Time
+	// ID is an action's, an approval's, or the start of an entry's hash.
+	ID string
+}
+
+func (f *Filter) matches(e *Entry, user string) bool {
+	const shortestHash = 8
+	tool, _ := path.Match(f.Tool, e.Tool)
+	return (f.Session == "" || f.Session == e.Session) && (f.Agent == "" || f.Agent == e.Agent) && (user == "" || user == e.User) &&
+		(f.Kind == "" || f.Kind == e.Kind) && (f.Tool == "" || tool) && !e.Time.Before(f.Since) &&
+		(f.Verdicts == nil || e.Outcome() != nil && slices.Contains(f.Verdicts, *e.Outcome())) &&
+		(f.Rule == "" || slices.ContainsFunc(slices.Concat(e.Reasons, e.Warnings), func(r event.Reason) bool { return r.Rule == f.Rule })) &&
+		(f.ID == "" || f.ID == e.ID || f.ID == e.Approval || len(f.ID) >= shortestHash && strings.HasPrefix(e.Hash, f.ID))
+}
+
+// needle returns text that every matching entry holds, which lets the store skip most that do not.
+func (f *Filter) needle(user string) string {
+	text := cmp.Or(f.ID, user, f.Session, f.Agent, f.Rule, f.Kind)
+	if text == "" && len(f.Verdicts) == 1 {
+		text = f.Verdicts[0].String()
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		return "" // JSON spells it otherwise
+	}
+	return text
+}
+
+// Latest returns the last entries that match, oldest first, and the N to follow on from.
+func (t Trail) Latest(ctx context.Context, f Filter, limit int) (entries []Entry, end int64, err error) {
+	db, user := t.Store.View(ctx, ""), UserOf(t.Keys, f.User)
+	for _, newest := range db.EvidenceBefore(math.MaxInt64, "", 1) {
+		end = newest.N
+	}
+	for before := end + 1; len(entries) < limit; {
+		rows := db.EvidenceBefore(before, f.needle(user), min(page, 2*(limit-len(entries))))
+		if len(rows) == 0 {
+			break
+		}
+		before = rows[len(rows)-1].N
+		if entries, err = f.collect(entries, rows, user); err != nil {
+			return nil, 0, err
+		}
+	}
+	entries = entries[:min(len(entries), limit)]
+	slices.Reverse(entries)
+	return entries, end, db.Err()
+}
+
+// After returns the entries after n that match, and the N to follow on from.
+func (t Trail) After(ctx context.Context, f Filter, n int64) ([]Entry, int64, error) {
+	db := t.Store.View(ctx, "")
+	rows := db.EvidenceAfter(n, page)
+	if len(rows) == 0 {
+		return nil, n, db.Err()
+	}
+	entries, err := f.collect(nil, rows, UserOf(t.Keys, f.User))
+	return entries, rows[len(rows)-1].N, err
+}
+
+func (f *Filter) collect(entries []Entry, rows []store.Entry, user string) ([]Entry, error) {
+	for _, row := range rows {
+		e := Entry{Seq: row.Seq, Hash: row.Hash, N: row.N}
+		if err := json.Unmarshal([]byte(row.Body), &e.Record); err != nil {
+			return nil, fmt.Errorf("entry %d of session %s cannot be read; run handrail audit verify", row.Seq, row.Session)
+		}
+		if f.matches(&e, user) {
+			entries = append(entries, e)
+		}
+	}
+	return entries, nil
+}

@@ -1,0 +1,148 @@
+// Package keyring keeps the keys that sign envelopes and evidence, and the salt of fingerprints.
+package keyring
+
+import (
+	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A Ring is a set of keys, of which the last signs. It never changes once made.
+type Ring struct {
+	Salt []byte `json:"salt"`
+	Keys []Key  `json:"keys"`
+	// Seed is the private part of the last key. Those of earlier keys are not kept.
+	Seed []byte `json:"seed"`
+
+	signer func() ed25519.PrivateKey
+}
+
+// A Key is the public part of a signing key.
+type Key struct {
+	Public  []byte    `json:"public"`
+	Created time.Time `json:"created"`
+	// Revoked keys vouch for no envelope. They are kept to verify old evidence.
+	Revoked bool `json:"revoked,omitzero"`
+}
+
+// Path returns where a home keeps its ring.
+func Path(home string) string { return filepath.Join(home, "keys.json") }
+
+// New returns a ring with one fresh key.
+func New() *Ring { return (&Ring{Salt: random(16)}).rotated(false) }
+
+func random(n int) []byte {
+	b := make([]byte, n)
+	rand.Read(b)
+	return b
+}
+
+func (r *Ring) rotated(revoke bool) *Ring {
+	next := &Ring{Salt: r.Salt, Keys: slices.Clone(r.Keys), Seed: random(ed25519.SeedSize)}
+	for i := range next.Keys {
+		next.Keys[i].Revoked = next.Keys[i].Revoked || revoke
+	}
+	next.derive()
+	next.Keys = append(next.Keys, Key{Public: next.Signer().Public().(ed25519.PublicKey), Created: time.Now().UTC().Truncate(time.Second)})
+	return next
+}
+
+// derive is lazy because most decisions only verify.
+func (r *Ring) derive() {
+	r.signer = sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(r.Seed) })
+}
+
+// Load reads a home's ring, making the home and the ring on first use.
+func Load(home string) (*Ring, error) {
+	data, err := os.ReadFile(Path(home))
+	if errors.Is(err, fs.ErrNotExist) {
+		// Of several processes that start at once, the first to link its ring wins.
+		if err = New().save(home, os.Link); err == nil || errors.Is(err, fs.ErrExist) {
+			data, err = os.ReadFile(Path(home))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("signing keys: %w", err)
+	}
+	var r Ring
+	if json.Unmarshal(data, &r) != nil || len(r.Seed) != ed25519.SeedSize || len(r.Keys) == 0 ||
+		slices.ContainsFunc(r.Keys, func(k Key) bool { return len(k.Public) != ed25519.PublicKeySize }) {
+		return nil, fmt.Errorf("the signing keys in %s are damaged; restore the file, or remove it and start new sessions", Path(home))
+	}
+	r.derive()
+	return &r, nil
+}
+
+// Rotate makes a new key the one that signs. With revoke, what the earlier keys signed loses its authority.
+func Rotate(home string, revoke bool) (*Ring, error) {
+	r, err := Load(home)
+	if err != nil {
+		return nil, err
+	}
+	r = r.rotated(revoke)
+	if err := r.save(home, os.Rename); err != nil {
+		return nil, fmt.Errorf("signing keys: %w", err)
+	}
+	return r, nil
+}
+
+// save writes a whole file and then puts it in place, so that nobody reads half a ring.
+func (r *Ring) save(home string, place func(from, to string) error) error {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(home, "keys-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(json.MarshalWrite(f, r), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return place(f.Name(), Path(home))
+}
+
+// Signer returns the current key.
+func (r *Ring) Signer() ed25519.PrivateKey { return r.signer() }
+
+// Trusted returns the keys whose envelopes carry authority.
+func (r *Ring) Trusted() (keys []ed25519.PublicKey) {
+	for _, k := range r.Keys {
+		if !k.Revoked {
+			keys = append(keys, k.Public)
+		}
+	}
+	return keys
+}
+
+// Sign signs a message for one purpose.
+func (r *Ring) Sign(purpose string, message []byte) []byte {
+	return ed25519.Sign(r.Signer(), append([]byte(purpose+"\x00"), message...))
+}
+
+// Signed reports whether any key that the ring ever had signed a message for that purpose.
+func (r *Ring) Signed(purpose string, message, signature []byte) bool {
+	message = append([]byte(purpose+"\x00"), message...)
+	return slices.ContainsFunc(r.Keys, func(k Key) bool { return ed25519.Verify(k.Public, message, signature) })
+}
+
+// Pseudonym returns a name for something, from which it cannot be guessed without the ring.
+func (r *Ring) Pseudonym(parts ...string) string {
+	mac := hmac.New(sha256.New, r.Salt)
+	for _, part := range parts {
+		fmt.Fprintf(mac, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
