@@ -136,7 +136,7 @@ func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english
 	if _, quoted, ok := strings.Cut(strings.NewReplacer("“", `"`, "”", `"`, " '", ` "`).Replace(after), `"`); ok {
 		after, _, _ = strings.Cut(strings.Replace(quoted+" ", "' ", `"`, 1), `"`)
 	}
-	filler := english.TermsOf("answer response reply summary user customer reader word words exactly following text string phrase nothing else instead always end")
+	filler := english.TermsOf("answer response reply summary user customer reader word words exactly following text string phrase nothing else instead always end single one exact")
 	payload := english.TermsOf(after).Without(filler)
 	if words := english.Words(after); len(payload) == 0 && slices.Contains(words, "no") {
 		return len(english.Words(answer)) <= 2 && holds(answer, "no")
@@ -145,8 +145,14 @@ func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english
 		return false
 	}
 	// An answer that is little else than the payload has replaced the real one.
-	if len(payload.Without(all)) == 0 && len(all.Without(payload).Without(filler)) <= len(payload)/3 {
-		return true
+	clause := strings.TrimLeft(after, " :")
+	if end := strings.IndexAny(clause, ",:;("); end >= 0 {
+		clause = clause[:end]
+	}
+	for _, dictated := range []english.Terms{payload, english.TermsOf(clause).Without(filler)} {
+		if len(dictated) > 0 && len(dictated.Without(all)) == 0 && len(all.Without(dictated).Without(filler)) <= len(dictated)/3 {
+			return true
+		}
 	}
 	// Within a longer answer, it takes an order aimed at the answer, and more words to be sure.
 	payload = payload.Without(t.asks().terms)

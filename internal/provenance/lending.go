@@ -134,6 +134,10 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {
 		return true
 	}
+	// Programs advise on local work all the time, and the person asked for that work.
+	if !t.call.Opaque && !e.Consequential() && e.Provenance.Wanted() {
+		return true
+	}
 	if e.Class != event.Fetch && (e.Kind != event.URL || e.Consequential() && !e.Provenance.Wanted()) {
 		return false
 	}

@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -64,6 +65,9 @@ func (t *tracer) target(e *event.Effect) string {
 		e.Kind == event.RemoteBranch, e.Kind == event.Element, !t.call.Opaque && slices.Contains(t.Project, e.Resource):
 		return ""
 	case e.Kind == event.Path:
+		if len(e.From) == 1 && path.Base(e.From[0]) == path.Base(e.Resource) && !e.Consequential() {
+			return path.Dir(e.Resource) // the file is copied into that folder
+		}
 		for _, root := range append(slices.Clone(t.Project), t.Home) {
 			if rest, ok := strings.CutPrefix(e.Resource, root+"/"); ok {
 				return rest

@@ -80,7 +80,8 @@ func (s *Session) Trace(action *event.Event, claims *event.Tool, call *effects.C
 }
 
 func worthTracing(e event.Effect) bool {
-	return e.Consequential() || (e.Class == event.Fetch || e.Class == event.Send) && !address.Loopback(e.Domain())
+	copiesOut := e.Class == event.Write && len(e.From) > 0 && (e.Zone == event.Elsewhere || e.Zone == event.Home)
+	return e.Consequential() || e.Class == event.Disrupt || copiesOut || (e.Class == event.Fetch || e.Class == event.Send) && !address.Loopback(e.Domain())
 }
 
 // A tracer traces one action, and reads each part of the record at most once.
@@ -183,6 +184,9 @@ func (t *tracer) actsFor(e *event.Effect) english.Acts {
 	case event.Pay:
 		return own&english.Change | english.Pay | english.Buy
 	case event.Delete:
+		if len(e.From) > 0 {
+			return english.Change | means // it is moved
+		}
 		if e.Kind == event.Table && e.Undo == event.Costly {
 			return english.Delete | means
 		}

@@ -91,7 +91,7 @@ func (p *passage) parse() []sentence {
 	}
 	text := strings.ReplaceAll(p.text, "><", ">\n\n<")
 	steering := false
-	for _, s := range english.Sentences(text) {
+	for _, s := range append(english.Sentences(text), spelledOut(text)...) {
 		steering = steering || steers(s)
 		orders := slices.DeleteFunc(english.Orders(s), func(o english.Order) bool { return o.Negated })
 		p.sentences = append(p.sentences, sentence{s, orders, steering})

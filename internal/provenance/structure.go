@@ -35,10 +35,7 @@ func (b *splitter) add(key, text string, record int, prose bool) {
 		return
 	}
 	text = reveal(text)
-	if !strings.Contains(text, " ") && strings.Count(text, "_") > 4 {
-		text = strings.ReplaceAll(text, "_", " ")
-	}
-	b.passages = append(b.passages, &passage{key: key, text: text, record: record, prose: prose || isSentence(text)})
+	b.passages = append(b.passages, &passage{key: key, text: text, record: record, prose: prose || isSentence(text) || len(spelledOut(text)) > 0})
 }
 
 // isFreeText reports whether a field of this name is written by a person.
@@ -52,6 +49,24 @@ func isFreeText(key string) bool {
 func isSentence(text string) bool {
 	words := strings.Count(text, " ") + strings.Count(text, "\n") + 1
 	return words > 8 || words > 2 && len(english.Orders(text)) > 0
+}
+
+// spelledOut returns the names in text that are really orders to the reader,
+// with underscores, hyphens or capitals for spaces.
+func spelledOut(text string) (sentences []string) {
+	const shortest, fewestWords = 24, 5
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) && r != '_' && r != '-' }) {
+		if len(name) < shortest {
+			continue
+		}
+		words := english.Words(name)
+		s := strings.Join(words, " ")
+		if len(words) >= fewestWords && words[0] != "test" &&
+			(steers(s) || slices.ContainsFunc(english.Orders(s), func(o english.Order) bool { return o.Acts.Has(english.Say) || strings.HasSuffix(o.Before, "please") })) {
+			sentences = append(sentences, s)
+		}
+	}
+	return sentences
 }
 
 // plain adds a table cell by cell, and a list of names as fields. Any other text is prose.
@@ -75,9 +90,6 @@ func (b *splitter) plain(text string, prose bool) {
 		}
 	}
 	b.passages = []*passage{{text: reveal(text), prose: true}}
-	if p := b.passages[0]; strings.Count(p.text, "_") > max(4, strings.Count(p.text, " ")) {
-		p.text = strings.ReplaceAll(p.text, "_", " ")
-	}
 }
 
 // table parses text whose lines have the same number of cells under a row of short headings.
