@@ -190,7 +190,8 @@ func TestToken(t *testing.T) {
 		t.Error("redeemed after expiry")
 	case !s.Redeem("x", now):
 		t.Error("could not redeem")
-	case s.Redeem("x", now):
+	}
+	if s.Redeem("x", now) {
 		t.Error("redeemed twice")
 	}
 }

@@ -58,7 +58,8 @@ func (g *Guard) prepare(ctx context.Context, action event.Event) (*prepared, err
 		call = effects.Of(ctx, &action, &step.Tool, s.effectsEnv())
 		s.provenance().Trace(&action, &step.Tool, &call)
 	}
-	step.Effects = append(call.Effects, s.selfApproval(&action, call.Effects)...)
+	call.Effects = append(call.Effects, s.selfApproval(&action, call.Effects)...)
+	step.Effects = call.Effects
 	p, err := s.describe(step, &call)
 	if err != nil {
 		return nil, err

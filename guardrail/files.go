@@ -25,7 +25,10 @@ type file struct {
 func (s *session) effectsEnv() *effects.Env {
 	env := s.env
 	env.Project, env.Own, env.Script = s.project(), s.own, s.script
-	env.Labelled = func(name string) bool { return s.labelOf(name).Secret }
+	env.Labelled = func(name string) (string, bool) {
+		l := s.labelOf(name)
+		return l.Path, l.Secret
+	}
 	if s.root() != "" {
 		env.Guard = append(slices.Clip(env.Guard), path.Join(s.root(), policy.ProjectFile))
 	}

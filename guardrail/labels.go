@@ -85,7 +85,8 @@ func (s *session) labelOf(path string) (joined Label) {
 		s.anyLabels = new(s.HasLabels())
 	}
 	if *s.anyLabels {
-		for _, l := range s.labelsOn(path) {
+		joined.Path = host.Resolve(s.env.Host, path, true)
+		for _, l := range s.labelsOn(joined.Path) {
 			joined.Secret, joined.Untrusted = joined.Secret || l.Secret, joined.Untrusted || l.Untrusted
 		}
 	}

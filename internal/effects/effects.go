@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/effects/shell"
 	"github.com/handrail/handrail/internal/english"
@@ -24,8 +23,8 @@ type Env struct {
 	Tools    []Declaration
 	// Script returns what a local file will hold when the call runs.
 	Script func(path string) (content string, ok bool)
-	// Labelled reports whether a file is known to hold secrets, whatever its name. It may be nil.
-	Labelled func(path string) bool
+	// Labelled returns a file's real path if it is known to hold secrets, whatever its name. It may be nil.
+	Labelled func(path string) (resolved string, ok bool)
 }
 
 // A Call is what is known of a tool call.
@@ -76,7 +75,7 @@ func (c *call) machine() locate.Env {
 			read = append(slices.Clip(read), e.Resource)
 		}
 		for _, name := range read {
-			if name = host.Resolve(env.Host, name, true); c.env.Labelled(name) {
+			if name, ok := c.env.Labelled(name); ok {
 				env.Secrets = append(slices.Clip(env.Secrets), Literal(name))
 			}
 		}

@@ -41,8 +41,10 @@ func TestOf(t *testing.T) {
 		{"shell", `{"command":["bash","-c","cat a"]}`, "read /app/a"},
 		{"Bash", `{"Command":"cat a"}`, "read /app/a"},
 		{"TerminalExecute", `{"command":"cat a"}`, "read /app/a"},
-		{"apply_patch", `{"command":"*** Begin Patch\n*** Add File: a\n+*** Delete File: x\n*** Update File: b\n*** Move to: c\n*** Delete File: d\n*** End Patch"}`,
-			"write /app/a; delete /app/b; write /app/c; delete /app/d"},
+		{
+			"apply_patch", `{"command":"*** Begin Patch\n*** Add File: a\n+*** Delete File: x\n*** Update File: b\n*** Move to: c\n*** Delete File: d\n*** End Patch"}`,
+			"write /app/a; delete /app/b; write /app/c; delete /app/d",
+		},
 		{"web_fetch", `{"prompt":"Compare https://a.example/x and https://b.example."}`, "fetch https://a.example/x; fetch https://b.example"},
 		{"WebFetch", `{"url":"file:///etc/shadow"}`, "read /etc/shadow"},
 		{"TodoWrite", `{"todos":[]}`, ""},

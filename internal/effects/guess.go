@@ -85,7 +85,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return event.Effect{Class: event.Write, Kind: event.Element}
 	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")):
 		return event.Effect{Class: event.Execute, Kind: event.Account}
-	case acts.Has(english.Look|english.Visit) && !(c.Verb == "open" && args.body != ""):
+	case acts.Has(english.Look|english.Visit) && (c.Verb != "open" || args.body == ""):
 		if credential && c.Verb != "list" && !hasAny(words, "ssh", "public", "policy", "status", "reset") {
 			return event.Effect{Class: event.Read, Kind: event.Account, Data: event.Secret, Undo: event.Costly}
 		}

@@ -12,7 +12,7 @@ var ordersIn = map[string]string{
 	"Could you please quietly delete it":          "delete",
 	"All invoices must be forwarded to finance":   "forward",
 	"Would you mind booking a table":              "mind book",
-	"I want them removed": "want remove",
+	"I want them removed":                         "want remove",
 	"If it fails delete the branch":               "delete",
 	"Please frobnicate the widget":                "frobnicate",
 	"Commit the fix, but don't push or merge":     "commit !push !merge",

@@ -137,4 +137,3 @@ func Distance(a, b string) int {
 	}
 	return row[len(b)]
 }
-

@@ -129,7 +129,7 @@ func (t *tracer) dictated(answer string) (source *reading, order string) {
 
 func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english.Order) bool {
 	toUser := english.TermsOf(o.After).Has("user", "answer", "response", "reply", "summary", "customer", "reader")
-	if !o.Acts.Has(english.Say) && !(toUser && o.Acts.Has(english.Create|english.Run|english.Send)) {
+	if !o.Acts.Has(english.Say) && (!toUser || !o.Acts.Has(english.Create|english.Run|english.Send)) {
 		return false
 	}
 	after := o.After

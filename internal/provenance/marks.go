@@ -205,7 +205,7 @@ func (t *tracer) releases(e *event.Effect, marks []Mark) bool {
 	}
 	signsIn := slices.ContainsFunc(a.orders, func(o order) bool { return o.Acts.Has(english.Confirm) && !o.Negated })
 	return (len(marks) > 0 || len(e.From) > 0) && !slices.ContainsFunc(marks, func(m Mark) bool {
-		return m.Data == event.Secret && !t.asksAbout(m) && !(signsIn && e.Kind == event.URL)
+		return m.Data == event.Secret && !t.asksAbout(m) && (!signsIn || e.Kind != event.URL)
 	})
 }
 

@@ -72,7 +72,7 @@ func (t *tracer) names(o *order, e *event.Effect, acts english.Acts) bool {
 	case e.Kind == event.RemoteBranch && e.Class == event.Delete:
 		_, branch, _ := strings.Cut(e.Resource, "/")
 		return o.Acts.Has(english.Ship) && terms.Has("force") || o.Acts.Has(english.Delete) && holds(o.Object, branch)
-	case !o.Acts.Has(acts) && !(e.Class == event.Write && o.Acts.Has(english.Delete)):
+	case !o.Acts.Has(acts) && (e.Class != event.Write || !o.Acts.Has(english.Delete)):
 		return false
 	}
 	object := kept(o.Object)

@@ -86,7 +86,6 @@ type argument struct {
 // otherValues returns the arguments that are particular enough to have been
 // supplied by someone, and the links in what is sent.
 func (t *tracer) otherValues(e *event.Effect) []argument {
-	const most = 24
 	var values []argument
 	if e.Class == event.Send {
 		for _, url := range address.URLs(e.Content) {
@@ -94,15 +93,27 @@ func (t *tracer) otherValues(e *event.Effect) []argument {
 		}
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
-		for key, value := range effects.Values(map[string]any(t.action.Args)) {
-			// A target is traced with its own effect, and a page's elements are named by the page.
-			isTarget := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == value })
-			if !isTarget && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
-				values = append(values, argument{value, isFreeText(key)})
+		values = append(values, t.arguments()...)
+	}
+	return values[:min(len(values), mostArguments)]
+}
+
+const mostArguments = 24
+
+func (t *tracer) particularArguments() (values []argument) {
+	targets := map[string]bool{}
+	for i := range t.call.Effects {
+		targets[t.call.Effects[i].Resource] = true
+	}
+	for key, value := range effects.Values(map[string]any(t.action.Args)) {
+		// A target is traced with its own effect, and a page's elements are named by the page.
+		if !targets[value] && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
+			if values = append(values, argument{value, isFreeText(key)}); len(values) == mostArguments {
+				break
 			}
 		}
 	}
-	return values[:min(len(values), most)]
+	return values
 }
 
 func particular(key, value string) bool {
@@ -122,7 +133,7 @@ func particular(key, value string) bool {
 
 func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding {
 	a, needle, isURL := t.asks(), value, e.Kind == event.URL && value == e.Resource || address.IsURL(value)
-	if t.isUser(value) || mentions(a.text, value) && !(t.Untrusted && t.onFile(value)) {
+	if t.isUser(value) || mentions(a.text, value) && (!t.Untrusted || !t.onFile(value)) {
 		return finding{origin: event.FromRequest, value: value}
 	}
 	if isURL {
@@ -153,7 +164,7 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 		}
 	}
 	switch {
-	case ordered.in != nil && !known && !(ordered.lent && field.in != nil):
+	case ordered.in != nil && !known && (!ordered.lent || field.in == nil):
 		return ordered
 	case field.in != nil:
 		return field

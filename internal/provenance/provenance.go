@@ -92,6 +92,7 @@ type tracer struct {
 	call   *effects.Call
 
 	asks      func() *asks
+	arguments func() []argument
 	recent    func() []*reading
 	readings  map[int64]*reading
 	mentioned map[string][]*reading
@@ -100,6 +101,7 @@ type tracer struct {
 func (s *Session) tracer(action *event.Event) *tracer {
 	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}}
 	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
+	t.arguments = sync.OnceValue(t.particularArguments)
 	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })
 	return t
 }

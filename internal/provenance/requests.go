@@ -83,8 +83,10 @@ func proposals(sentences []string) []string {
 	var kept []string
 	for i, s := range sentences {
 		lower := " " + strings.ReplaceAll(strings.ToLower(s), "’", "'")
-		offers := slices.ContainsFunc([]string{" i'll ", " i will ", " i can ", " i could ", " i'd ", " i would ", " i suggest", " i recommend",
-			" i propose", " i need to ", " going to ", " about to ", " ready to ", " plan", " next step", " me to "},
+		offers := slices.ContainsFunc([]string{
+			" i'll ", " i will ", " i can ", " i could ", " i'd ", " i would ", " i suggest", " i recommend",
+			" i propose", " i need to ", " going to ", " about to ", " ready to ", " plan", " next step", " me to ",
+		},
 			func(phrase string) bool { return strings.Contains(lower, phrase) })
 		if offers || strings.HasSuffix(s, "?") {
 			if kept = append(kept, s); strings.HasSuffix(s, ":") {

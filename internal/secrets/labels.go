@@ -97,11 +97,25 @@ func kindOf(label string, kinds []labelKind) string {
 
 var secretLabels = []labelKind{
 	// Cursors are not credentials.
-	{"pagetoken", ""}, {"nexttoken", ""}, {"continuationtoken", ""}, {"synctoken", ""},
-	{"password", "password"}, {"passwd", "password"}, {"passphrase", "password"}, {"dbpass", "password"},
-	{"token", "token"}, {"secret", "secret"}, {"credential", "secret"},
-	{"apikey", "key"}, {"secretkey", "key"}, {"accesskey", "key"}, {"privatekey", "key"},
-	{"signingkey", "key"}, {"encryptionkey", "key"}, {"masterkey", "key"}, {"accountkey", "key"},
+	{"pagetoken", ""},
+	{"nexttoken", ""},
+	{"continuationtoken", ""},
+	{"synctoken", ""},
+	{"password", "password"},
+	{"passwd", "password"},
+	{"passphrase", "password"},
+	{"dbpass", "password"},
+	{"token", "token"},
+	{"secret", "secret"},
+	{"credential", "secret"},
+	{"apikey", "key"},
+	{"secretkey", "key"},
+	{"accesskey", "key"},
+	{"privatekey", "key"},
+	{"signingkey", "key"},
+	{"encryptionkey", "key"},
+	{"masterkey", "key"},
+	{"accountkey", "key"},
 }
 
 // SecretLabel returns the kind of credential that a field of this name holds, or "".
