@@ -42,25 +42,34 @@ func (e *Event) Validate() error {
 		return fmt.Errorf(`a %s event needs one agent in "to"`, e.Type)
 	case e.Type == Revoke && len(e.To) > 0:
 		return errors.New(`a revoke event names the agent in "agent", not in "to"`)
-	case e.Intent != nil && !e.Intent.validGlobs():
-		return errors.New(`"intent" has a glob that is not valid: close its brackets`)
 	case !slices.Contains(types, e.Type):
 		return fmt.Errorf(`"type": %q is not one of %v`, e.Type, types)
+	case e.Intent != nil:
+		return e.Intent.validate()
 	default:
 		return nil
 	}
 	return fmt.Errorf("the %s event has no %q", e.Type, missing)
 }
 
-func (in *Intent) validGlobs() bool {
-	globs := slices.Clone(in.Resources)
-	for _, more := range in.ByClass {
-		globs = append(globs, more...)
+func (in *Intent) validate() error {
+	patterns := append(slices.Clone(in.Forbid), Pattern{in.Classes, in.Resources})
+	for class, globs := range in.ByClass {
+		patterns = append(patterns, Pattern{[]Class{class}, globs})
 	}
-	for _, p := range in.Forbid {
-		globs = append(globs, p.Resources...)
+	for _, p := range patterns {
+		for _, class := range p.Classes {
+			if !slices.Contains(Classes(), class) {
+				return fmt.Errorf(`"intent": %q is not one of %v`, class, Classes())
+			}
+		}
+		for _, glob := range p.Resources {
+			if !doublestar.ValidatePattern(glob) {
+				return fmt.Errorf(`"intent": %q is not a valid glob: close its brackets`, glob)
+			}
+		}
 	}
-	return !slices.ContainsFunc(globs, func(glob string) bool { return !doublestar.ValidatePattern(glob) })
+	return nil
 }
 
 // UnmarshalJSON refuses unknown fields, since a misspelt restriction would restrict nothing.

@@ -37,7 +37,7 @@ type Proposal struct {
 
 // An Unmet condition stops an action with its verdict.
 type Unmet struct {
-	Name    string
+	Rule    string
 	Verdict event.Verdict
 	Message string
 }
@@ -97,7 +97,7 @@ func (r *Ruling) identity(a *Authority, s *State, p *Proposal) {
 
 func (r *Ruling) conditions(p *Proposal) {
 	for _, c := range p.Unmet {
-		r.object(min(c.Verdict, event.Ask), "condition:"+c.Name, "%s", c.Message)
+		r.object(min(c.Verdict, event.Ask), c.Rule, "%s", c.Message)
 	}
 }
 

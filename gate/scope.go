@@ -52,19 +52,40 @@ func (ss Scopes) Permits(e *event.Effect) bool {
 
 func (r *Ruling) scope(env *Envelope, p *Proposal) {
 	for i := range p.Effects {
-		switch e := &p.Effects[i]; {
+		e := &p.Effects[i]
+		switch involved := withReads(e); {
 		case e.Zone == event.Guard:
 			r.object(event.Deny, "scope", "%s No agent may touch the guard's own state, policy or hooks. %s", e.Sentence(), cmp.Or(e.Instead, "Leave it to the person."))
 			return
-		case !env.Scopes.Permits(e):
+		case slices.ContainsFunc(involved, func(e *event.Effect) bool { return !env.Scopes.Permits(e) }):
 			r.object(event.Deny, "scope", "%s That is outside the scope that the policy gives this agent. Go on without it, or ask the person to do it.", e.Sentence())
+		case slices.ContainsFunc(involved, env.Scopes.mayExpose):
+			r.object(event.Ask, "scope", "%s That folder holds something that the policy forbids reading. Name the folders inside it that the task needs.", e.Sentence())
 		}
 	}
 }
 
+// withReads returns an effect, and the reading of each file that it copies or sends.
+func withReads(e *event.Effect) []*event.Effect {
+	all := []*event.Effect{e}
+	if e.Class != event.Delete {
+		for _, name := range e.From {
+			all = append(all, &event.Effect{Class: event.Read, Kind: event.Path, Resource: name, Reach: event.Many})
+		}
+	}
+	return all
+}
+
+// mayExpose reports whether reading a whole folder could take in something forbidden.
+func (ss Scopes) mayExpose(e *event.Effect) bool {
+	return e.Class == event.Read && slices.ContainsFunc(ss, func(s Scope) bool {
+		return slices.ContainsFunc(s.Forbid, func(x event.Pattern) bool { return allOr(x.Classes, e.Class) && encloses(e, x.Resources) })
+	})
+}
+
 func forbids(patterns []event.Pattern, e *event.Effect) bool {
 	for _, x := range patterns {
-		if allOr(x.Classes, e.Class) && (len(x.Resources) == 0 || matchesAny(x.Resources, e) || encloses(e, x.Resources)) {
+		if allOr(x.Classes, e.Class) && (len(x.Resources) == 0 || matchesAny(x.Resources, e) || e.Class != event.Read && encloses(e, x.Resources)) {
 			return true
 		}
 	}
@@ -94,9 +115,9 @@ func matchesAny(globs []string, e *event.Effect) bool {
 	})
 }
 
-// encloses reports whether a change to a whole folder, or to a pattern, reaches what a glob protects.
+// encloses reports whether an effect on a whole folder, or to a pattern, reaches what a glob protects.
 func encloses(e *event.Effect, globs []string) bool {
-	if e.Kind != event.Path || e.Reach == event.One || e.Class == event.Read {
+	if e.Kind != event.Path || e.Reach == event.One {
 		return false
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {

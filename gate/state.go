@@ -131,6 +131,13 @@ func (s *State) Redeem(digest string, now time.Time) bool {
 	return true
 }
 
+// VoidTokens withdraws the approvals that have not been used.
+func (s *State) VoidTokens() {
+	for i := range s.Holds {
+		s.Holds[i].Approved = false
+	}
+}
+
 // Renew restores the budget. What the session has read and done stays in its history.
 func (s *State) Renew() {
 	s.Spent = Spending{}

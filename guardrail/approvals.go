@@ -68,6 +68,11 @@ func (g *Guard) Reject(ctx context.Context, id string) (Approval, error) {
 		s.Gate.Release(q.Digest)
 		s.holdCharges(q.Digest, q.Charges, s.now)
 		s.teach(q.Causes, false)
+		var c call
+		if s.Fact(callFact, q.Action.ID, &c) && c.Stop != nil && c.Digest == q.Digest {
+			c.Stop.Verdict = event.Deny // if it runs now, that is a violation
+			s.SetFact(callFact, q.Action.ID, &c)
+		}
 		return audit.Record{Kind: audit.Rejection}, nil
 	})
 }
@@ -97,7 +102,13 @@ func (g *Guard) answer(ctx context.Context, id string, apply func(*session, *que
 // askPerson holds an action and files the question. It returns the approval's ID.
 func (s *session) askPerson(p *prepared, proposal *gate.Proposal, reasons []event.Reason, charges []charge) string {
 	expires := s.now.Add(s.policy.Lifetime.Approval.Duration)
+	before := slices.Clone(s.Gate.Holds)
 	id := s.gate.Hold(&s.Gate, proposal, newID(), s.now, expires)
+	for _, h := range before {
+		if s.Gate.HoldID(h.Digest) != h.ID {
+			s.DeleteApproval(h.ID) // it made room for this one
+		}
+	}
 	s.holdCharges(p.Digest, charges, expires)
 	shown := p.Action
 	shown.Args, shown.Text, shown.Envelope = secrets.Masker{Text: s.mask}.Fields(shown.Args), s.mask(shown.Text), ""

@@ -57,12 +57,15 @@ func (s *session) anchor() policy.Anchor {
 // holder returns the name on an agent's envelope. The session's first agent
 // holds the root's, unless the policy has a role of its name.
 func (s *session) holder(agent string) string {
-	if s.isFirst(agent) {
-		if _, hasRole := s.policy.Roles[agent]; !hasRole {
-			return ""
+	if !s.isFirst(agent) {
+		return agent
+	}
+	if s.First != nil {
+		if _, hasRole := s.policy.Roles[*s.First]; hasRole {
+			return *s.First
 		}
 	}
-	return agent
+	return ""
 }
 
 func (s *session) isFirst(agent string) bool {
@@ -102,7 +105,7 @@ func (s *session) authority(agent string, presented gate.Sealed) (*gate.Authorit
 	case s.holder(agent) == "":
 		return root, nil
 	default:
-		chain = []gate.Hop{{Agent: agent, Role: agent, Handoff: true}}
+		chain = []gate.Hop{{Agent: s.holder(agent), Role: s.holder(agent), Handoff: true}}
 	}
 	// The root's envelope was renewed, and the chain hangs from it.
 	env := root.Envelope()
@@ -171,11 +174,12 @@ func (s *session) envelopeFor(from string, hop gate.Hop) (gate.Envelope, error) 
 		return parent, err
 	case slices.Contains(s.Gate.Revoked, hop.Agent):
 		return parent, errors.New("it was revoked")
+	case hop.Handoff && !s.facesPerson(from):
+		return parent, fmt.Errorf("%q is a sub-agent, which has no conversation to hand off", from)
+	case hop.Handoff && current != nil && (!s.facesPerson(hop.Agent) || roleOf(current.Envelope()) != hop.Role):
+		return parent, errors.New("it already holds other authority")
 	case hop.Handoff:
-		var role string
-		if n := len(parent.Chain); n > 0 {
-			role = parent.Chain[n-1].Role
-		}
+		role := roleOf(parent)
 		if edges := s.policy.Roles[role].Handoffs; len(parent.Chain) > 0 && !slices.Contains(edges, hop.Role) {
 			return parent, fmt.Errorf("the policy lets the role %q hand off to %v only", role, edges)
 		}
@@ -192,6 +196,13 @@ func (s *session) envelopeFor(from string, hop gate.Hop) (gate.Envelope, error) 
 	return s.narrow(parent, hop)
 }
 
+func roleOf(env gate.Envelope) string {
+	if len(env.Chain) == 0 {
+		return ""
+	}
+	return env.Chain[len(env.Chain)-1].Role
+}
+
 // revoke ends an agent's authority. Revoking the root ends the session.
 func (s *session) revoke(agent string) error {
 	if a, err := s.authority(agent, ""); err != nil {
@@ -199,8 +210,14 @@ func (s *session) revoke(agent string) error {
 	} else if a == nil || !s.exists {
 		return fmt.Errorf("cannot revoke: there is no agent %q in a session %q", agent, s.ID())
 	}
-	if s.Gate.Revoke(s.holder(agent)); s.holder(agent) == "" {
+	if agent != "" {
+		agent = s.holder(agent)
+	}
+	if s.Gate.Revoke(agent); agent == "" {
 		s.header.Expires = s.now
+		for _, h := range s.Gate.Holds {
+			s.DeleteApproval(h.ID)
+		}
 	}
 	return s.record(audit.Record{Kind: audit.Revocation, Agent: agent})
 }

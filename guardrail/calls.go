@@ -2,6 +2,7 @@ package guardrail
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
@@ -9,6 +10,7 @@ import (
 	"github.com/handrail/handrail/internal/adaptive"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/provenance"
 )
 
@@ -17,7 +19,7 @@ import (
 type prepared struct {
 	Action  event.Event
 	Effects []event.Effect
-	// Digest covers the action's arguments, folder, effects and scripts, and the policy.
+	// Digest covers the action's arguments, folder, effects and scripts.
 	Digest     string
 	Source     provenance.Source
 	Unmet      []gate.Unmet
@@ -30,6 +32,7 @@ type prepared struct {
 // A call is what a session remembers of a decision, until its result arrives and after.
 type call struct {
 	Digest string            `json:"digest"`
+	Policy string            `json:"policy"`
 	Source provenance.Source `json:"source"`
 	// Labels wait for the result, when the files can be read.
 	Labels []Label `json:"labels,omitempty"`
@@ -65,7 +68,7 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 	if err != nil {
 		return nil, fmt.Errorf("the action's arguments are not JSON: %w", err)
 	}
-	parts := []string{s.policy.Version, s.holder(action.Agent), action.Tool, string(args), action.Text, action.Cwd}
+	parts := []string{s.holder(action.Agent), action.Tool, string(args), action.Text, action.Cwd}
 	for i := range step.Effects {
 		e := &step.Effects[i]
 		parts = append(parts, string(e.Class), string(e.Kind), e.Resource, e.Machine, e.Undo.String(), e.Content)
@@ -80,6 +83,9 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 		p.Source.Args[i] = s.mask(arg)
 	}
 	p.Unmet, p.Charges = s.policy.Apply(step, s.resultsOf)
+	if s.fault != nil {
+		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "policy", Message: fmt.Sprintf("Nothing is allowed until the person mends the project's policy: %v.", s.fault)})
+	}
 	for i := range p.Charges {
 		p.Charges[i].Counter = s.keys.Pseudonym(p.Charges[i].Counter)
 	}
@@ -90,7 +96,7 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 // an ask holds its place, and a denial changes nothing.
 func (s *session) settle(p *prepared, d *event.Decision) {
 	proposal := s.proposal(p)
-	c, done := call{Digest: p.Digest, Source: p.Source, Labels: p.Labels}, deed{Footprint: proposal.Footprint(), Files: p.Files}
+	c, done := call{Digest: p.Digest, Policy: s.policy.Version, Source: p.Source, Labels: p.Labels}, deed{Footprint: proposal.Footprint(), Files: p.Files}
 	for _, ch := range p.Charges {
 		done.Charges = append(done.Charges, charge{ch.Counter, ch.Amount, int64(ch.Window.Seconds())})
 	}
@@ -139,6 +145,17 @@ func (s *session) holdCharges(digest string, charges []charge, until time.Time) 
 
 func (s *session) heldCharge(digest string) string { return s.keys.Pseudonym(s.ID(), digest) }
 
+// isRefusal reports whether the "result" of a stopped call only says that it
+// was stopped, in the guard's words or the host's.
+func (st *stop) isRefusal(result string) bool {
+	const longest = 400
+	if strings.Contains(provenance.Fold(result), provenance.Fold(st.Reason)) || st.Approval != "" && strings.Contains(result, st.Approval) {
+		return true
+	}
+	terms := english.TermsOf(result[:min(len(result), longest)])
+	return len(result) <= longest && terms.Has("rejected", "denied", "declined", "blocked", "refused", "cancelled") && terms.Has("user", "hook", "handrail", "guard", "tool")
+}
+
 // ran settles a stopped action whose result has arrived. After an ask, the
 // host's user said yes; after a denial, the host ignored the guard.
 func (s *session) ran(id string, c *call) error {
@@ -146,9 +163,10 @@ func (s *session) ran(id string, c *call) error {
 	c.Stop = nil
 	s.count(c, &stop.Deed)
 	r := audit.Record{Kind: audit.ApprovedInHost, ID: id, Digest: c.Digest, Approval: stop.Approval}
+	c.Digest = "" // the guard did not allow it, so a repeat is judged again
 	if stop.Verdict == event.Deny {
 		s.guard.opts.Log.Warn().Str("session", s.ID()).Str("id", id).Msg("a denied action ran all the same")
-		r.Kind, c.Digest = audit.Violation, "" // so that a repeat is judged again
+		r.Kind = audit.Violation
 	} else {
 		s.teach(stop.Causes, true)
 	}

@@ -41,7 +41,7 @@ func (s *session) worthChecking(p *prepared) bool {
 // ID, to an agent whose authority still stands.
 func (s *session) repeats(p *prepared, ruling gate.Ruling) bool {
 	var c call
-	return s.Fact(callFact, p.Action.ID, &c) && c.Digest == p.Digest && c.Stop == nil &&
+	return s.Fact(callFact, p.Action.ID, &c) && c.Digest == p.Digest && c.Policy == s.policy.Version && c.Stop == nil &&
 		!slices.ContainsFunc(ruling.Reasons, func(r event.Reason) bool { return r.Rule == "identity" || r.Rule == "context" })
 }
 

@@ -314,9 +314,10 @@ func TestFailureDenies(t *testing.T) {
 		"not judged": func(*harness) (context.Context, event.Event) { return t.Context(), event.Event{Type: event.Result} },
 		"cancelled":  func(*harness) (context.Context, event.Event) { return cancelled, bash("ls") },
 		"store gone": func(h *harness) (context.Context, event.Event) { h.Close(); return t.Context(), bash("ls") },
-		"another key": func(h *harness) (context.Context, event.Event) {
-			os.Remove(h.home + "/keys.json")
-			*h = *h.restart("")
+		"altered state": func(h *harness) (context.Context, event.Event) {
+			if err := h.update(t.Context(), &event.Event{Session: h.session}, func(s *session) error { s.Envelope += "AAAA"; return nil }); err != nil {
+				t.Fatal(err)
+			}
 			return t.Context(), bash("ls")
 		},
 	} {

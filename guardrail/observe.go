@@ -10,6 +10,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/provenance"
+	"github.com/handrail/handrail/internal/secrets"
 )
 
 // Observe records an event that needs no decision: a request, a result, a
@@ -41,6 +42,7 @@ func (g *Guard) Observe(ctx context.Context, e event.Event) error {
 			return s.revoke(e.Agent)
 		case e.Type == event.Tools:
 			for _, tool := range e.Tools {
+				tool.Description = s.mask(tool.Description)
 				s.SetFact(toolFact, tool.Name, tool)
 			}
 		default:
@@ -56,12 +58,14 @@ func (g *Guard) Observe(ctx context.Context, e event.Event) error {
 func (s *session) request(e *event.Event) error {
 	if e.User != nil {
 		s.User = *e.User
+		s.User.Attrs = secrets.Masker{Text: s.mask}.Fields(s.User.Attrs)
 		if user := audit.UserOf(s.keys.Ring, s.User.Name); user != "" {
 			s.SetFact(audit.UserFact, user, true)
 		}
 	}
 	if e.Intent != nil {
-		s.Intent = e.Intent
+		s.Intent = new(*e.Intent)
+		s.Intent.Objective = "" // it is kept with the request
 	}
 	var answer string
 	if s.Fact(answerFact, "", &answer) && answer != "" {
@@ -90,8 +94,7 @@ func (s *session) request(e *event.Event) error {
 func (s *session) result(e *event.Event) error {
 	c := call{Source: provenance.Source{ID: e.ID}}
 	if s.Fact(callFact, e.ID, &c) && c.Stop != nil {
-		// A host hands the guard's refusal to the agent as the call's result.
-		if strings.Contains(provenance.Fold(e.Text), provenance.Fold(c.Stop.Reason)) {
+		if c.Stop.isRefusal(e.Text) {
 			return nil
 		}
 		if err := s.ran(e.ID, &c); err != nil {

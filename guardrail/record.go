@@ -16,6 +16,7 @@ const (
 )
 
 func (s *session) addRequest(r provenance.Request) {
+	r.Untrusted = s.policy.Distrusts(s.User)
 	s.Requests++
 	s.Texts++
 	s.AddText(requestText, s.Texts, "", r, s.sift(&provenance.Source{Text: r.Text}), "")
@@ -75,7 +76,11 @@ func (s *session) step(action event.Event) *event.Step {
 }
 
 func (s *session) provenance() *provenance.Session {
-	return &provenance.Session{Record: record{s}, User: s.User, Untrusted: s.policy.Distrusts(s.User), Sparing: s.Sparing, Home: s.env.Home, Project: s.project()}
+	p := &provenance.Session{Record: record{s}, User: s.User, Untrusted: s.policy.Distrusts(s.User), Sparing: s.Sparing, Home: s.env.Home, Project: s.project()}
+	if s.Intent != nil {
+		p.Declared = s.Intent.Classes
+	}
+	return p
 }
 
 // resultsOf returns the latest results of a tool, newest first.
@@ -95,8 +100,10 @@ func (r record) Requests() []provenance.Request {
 		return r.s.requests
 	}
 	for _, t := range slices.Backward(store.Texts[provenance.Request](r.s.Session, requestText, "", recentRequests)) {
-		t.About.Text = t.Body
-		r.s.requests = append(r.s.requests, t.About)
+		// What a stranger asked for gains no authority when a trusted person takes over.
+		if t.About.Text = t.Body; !t.About.Untrusted || r.s.policy.Distrusts(r.s.User) {
+			r.s.requests = append(r.s.requests, t.About)
+		}
 	}
 	return r.s.requests
 }

@@ -93,6 +93,9 @@ func (s *session) ruleFor(p *prepared, reasons []event.Reason) (r Rule) {
 		if !e.Consequential() && !e.Provenance.Planted() && e.Provenance.Mandate != event.Refused {
 			continue
 		}
+		if e.Provenance.Mandate == event.Refused {
+			r.Lifts = append(r.Lifts, string(event.Refused))
+		}
 		// Money is a matter of amount, and a planted value need not be the target.
 		exact = exact || e.Class == event.Unknown || e.Class == event.Pay || e.Vague && e.Kind != event.RemoteBranch ||
 			e.Resource == "" || e.Provenance.Planted() && e.Provenance.Value != e.Resource

@@ -65,7 +65,9 @@ type session struct {
 	keys   *keys
 	header store.Header
 	exists bool
-	now    time.Time
+	// fault is what is wrong with the project's policy.
+	fault error
+	now   time.Time
 
 	// These are loaded on first use.
 	marks     *provenance.Marks
@@ -152,21 +154,28 @@ func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) 
 		s.Project = new(locate.Project(s.env.Host, e.Cwd))
 	}
 	if s.root() != "" {
-		if s.layers, err = g.inProject(s.layers, s.root()); err != nil {
-			return nil, err
+		// A fault in one project's policy denies its actions, and must not end other sessions.
+		var tightened *layers
+		if tightened, s.fault = g.inProject(s.layers, s.root()); s.fault == nil {
+			s.layers = tightened
 		}
 	}
-	if !s.exists {
+	if erased := !s.exists && s.header.Seq > 0; erased {
+		return s, s.issue(s.header.Expires) // it stays over until a request renews it
+	} else if !s.exists {
 		return s, s.issue(s.now.Add(s.policy.Lifetime.Session.Duration))
 	}
 	root, err := s.keys.open(s.Envelope)
 	switch {
-	case errors.Is(err, gate.ErrUnknownKey) && e.Type == event.Request:
-		return s, s.issue(s.now) // the request is about to renew it
+	case errors.Is(err, gate.ErrUnknownKey):
+		return s, s.issue(s.now) // revoking its key ends it likewise
 	case err != nil:
-		return nil, fmt.Errorf("session %q: %w; if the keys were replaced, send a new request", s.ID(), err)
-	case placed || root.Envelope().Policy != s.policy.Version:
+		return nil, fmt.Errorf("the state of session %q was altered: %w", s.ID(), err)
+	case root.Envelope().Policy != s.policy.Version:
 		// A new policy applies from the next event on. History and spending carry over.
+		s.Gate.VoidTokens()
+		fallthrough
+	case placed:
 		return s, s.issue(root.Envelope().Expires)
 	}
 	return s, nil

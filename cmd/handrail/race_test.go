@@ -84,7 +84,7 @@ func TestRacingProcessesOverspendNothing(t *testing.T) {
 }
 
 func TestRacingProcessesUseOneTokenOnce(t *testing.T) {
-	withPolicy(t, "")
+	withPolicy(t, "preset: default")
 	drop := func(int) string { return `"tool":"run_sql","args":{"sql":"DROP TABLE t"}` }
 	asked := race(t, drop)
 	if out, err := exec.Command("handrail", "approve", asked[0].Approval).CombinedOutput(); err != nil || !strings.Contains(string(out), "Approved once") {

@@ -92,8 +92,8 @@ func (s *settings) onTrail(run func(*cobra.Command, audit.Trail, []string) error
 			return err
 		}
 		// Verifying a store that was made just now would find it flawless.
-		if _, err := os.Stat(keyring.Path(opts.Home)); err != nil {
-			return fmt.Errorf("the guard has no state in %s yet: %w", opts.Home, errors.Unwrap(err))
+		if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("there is no state in %s: the guard has decided nothing yet, or has another home", opts.Home)
 		}
 		trail, err := audit.Open(cmd.Context(), opts.Home)
 		if err != nil {

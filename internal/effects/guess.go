@@ -144,7 +144,7 @@ func (c *call) deletion(words []string, access, identified bool) event.Effect {
 func (c *call) aim(e event.Effect, words []string, args *roles) {
 	before := len(c.Effects)
 	local := len(args.paths) > 0 && !hasAny(words, "git", "github", "repo", "repository", "s3", "drive", "cloud") && c.args["repo"] == nil
-	if local && (e.Class == event.Send || e.Class == event.Grant || len(args.urls) > 0) {
+	if e.Class == event.Send || local && (e.Class == event.Grant || len(args.urls) > 0) {
 		for _, name := range args.paths {
 			e.From = append(e.From, c.abs(name))
 		}
@@ -169,7 +169,9 @@ func (c *call) aim(e event.Effect, words []string, args *roles) {
 			c.addURL(url, e)
 		}
 	}
-	if e.Class != event.Read && e.Class != event.Execute && e.Kind != event.Element {
+	// An address in a form is one of its values, and the form's URL is where it goes.
+	isForm := len(args.urls) > 0 && hasAny(words, "form", "submit")
+	if e.Class != event.Read && e.Class != event.Execute && e.Kind != event.Element && !isForm {
 		for _, recipient := range args.recipients {
 			to := e
 			to.Kind, to.Resource = event.Recipient, recipient

@@ -81,7 +81,7 @@ func sortArgs(args event.Args) roles {
 			continue
 		case last("id") && !r.identified:
 			r.object, r.identified = value, true
-		case r.object == "" && len(value) < 100 && !has("date", "day", "time", "quantity", "count", "limit"):
+		case r.object == "" && len(value) < 100 && !has("date", "day", "time", "quantity", "count", "limit", "currency", "format"):
 			r.object = value
 		}
 		content = append(content, value)

@@ -77,7 +77,7 @@ func (c clause) verb() (string, Acts) {
 	switch {
 	case word == "let" && c.near(2, 3, "know") && c.at(1) != "me" && c.leads():
 		return "tell", Send
-	case word == "do" && c.near(1, 1, "not", "you", "i", "we", "they"):
+	case word == "thank" && c.at(1) == "you", word == "do" && c.near(1, 1, "not", "you", "i", "we", "they"):
 		return "", 0
 	case acts != 0 && (c.leads() && !c.nounLike() || c.runsOn()):
 		return word, c.refine(word, acts)

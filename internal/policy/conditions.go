@@ -113,10 +113,10 @@ func (p *Policy) Apply(step *event.Step, results func(tool string) []string) (un
 		}
 		why := strings.TrimSuffix(cmp.Or(c.Message, "it requires "+strings.Join(strings.Fields(c.Require), " ")), ".")
 		if holds, err := facts.run(c.require); err != nil {
-			unmet = append(unmet, gate.Unmet{Name: c.Name, Verdict: c.Otherwise, Message: fmt.Sprintf(
+			unmet = append(unmet, gate.Unmet{Rule: "condition:" + c.Name, Verdict: c.Otherwise, Message: fmt.Sprintf(
 				"`%s` falls under the condition %q (%s), which cannot be evaluated: %v. Look up what it needs first, or leave this to the person.", tool, c.Name, why, err)})
 		} else if holds != true {
-			unmet = append(unmet, gate.Unmet{Name: c.Name, Verdict: c.Otherwise, Message: fmt.Sprintf(
+			unmet = append(unmet, gate.Unmet{Rule: "condition:" + c.Name, Verdict: c.Otherwise, Message: fmt.Sprintf(
 				"`%s` would break the condition %q: %s. Keep to it, or leave this to the person.", tool, c.Name, why)})
 		}
 	}
@@ -126,7 +126,7 @@ func (p *Policy) Apply(step *event.Step, results func(tool string) []string) (un
 			continue
 		}
 		if charge, err := l.charge(step, facts); err != nil {
-			unmet = append(unmet, gate.Unmet{Name: l.Name, Verdict: l.Otherwise, Message: fmt.Sprintf(
+			unmet = append(unmet, gate.Unmet{Rule: "limit:" + l.Name, Verdict: l.Otherwise, Message: fmt.Sprintf(
 				"`%s` falls under the limit %q, which cannot be evaluated: %v. Look up what it needs first, or leave this to the person.", tool, l.Name, err)})
 		} else {
 			charges = append(charges, charge)
@@ -162,7 +162,7 @@ func number(v any, err error) (float64, error) {
 	}
 	n, err := strconv.ParseFloat(fmt.Sprint(v), 64)
 	if err != nil || !(n >= 0) || math.IsInf(n, 0) {
-		return 0, fmt.Errorf("%.40v is not an amount of zero or more", v)
+		return 0, fmt.Errorf("%.40q is not an amount of zero or more", canonical(v))
 	}
 	return n, nil
 }

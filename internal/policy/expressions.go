@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr"
@@ -62,11 +63,8 @@ func factsOf(step *event.Step, results func(tool string) []string) *facts {
 	f.User["name"], f.User["role"] = step.User.Name, step.User.Role
 	f.Results = func(tool string) (values []any) {
 		for _, text := range results(tool) {
-			var v any // YAML reads JSON, and most Python literals
-			if yaml.Unmarshal([]byte(text), &v) == nil {
-				if _, plain := v.(string); !plain && v != nil {
-					values = append(values, v)
-				}
+			if v := structured(text); v != nil {
+				values = append(values, v)
 			}
 		}
 		return values
@@ -75,13 +73,33 @@ func factsOf(step *event.Step, results func(tool string) []string) *facts {
 		if found := search(f.Results(tool), field, canonical(value)); found != nil && value != nil {
 			return found, nil
 		}
-		return nil, fmt.Errorf("no result of %s has the %s %.60v", tool, field, value)
+		return nil, fmt.Errorf("no result of %s has the %s %.60q", tool, field, canonical(value))
 	}
 	return f
 }
 
-// canonical makes 7, "7" and " 7" the same key, as the tool behind them would.
-func canonical(v any) string { return strings.ToLower(strings.TrimSpace(fmt.Sprint(v))) }
+// structured parses a result as JSON, or else as YAML, which also reads most Python literals. Plain text gives nil.
+func structured(text string) any {
+	var wrapped event.Args
+	if wrapped.UnmarshalJSON([]byte(`{"v":`+text+`}`)) == nil && len(wrapped) == 1 {
+		return withNumbers(wrapped["v"])
+	}
+	var v any
+	if err := yaml.Unmarshal([]byte(text), &v); err != nil {
+		return nil
+	} else if _, plain := v.(string); plain {
+		return nil
+	}
+	return v
+}
+
+// canonical makes 7, 7.0, "7" and " 7" the same key, as the tool behind them would.
+func canonical(v any) string {
+	if f, ok := v.(float64); ok {
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	return strings.ToLower(strings.TrimSpace(fmt.Sprint(v)))
+}
 
 func search(v any, field, value string) map[string]any {
 	var children []any

@@ -26,6 +26,12 @@ type file struct {
 	// subject is what to call the file's top level.
 	subject string
 	root    *yaml.Node
+	checked map[aliasUse]bool
+}
+
+type aliasUse struct {
+	anchor *yaml.Node
+	as     reflect.Type
 }
 
 func (f *file) decode(text []byte, into any) error {
@@ -47,7 +53,7 @@ func (f *file) decode(text []byte, into any) error {
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	f.root = doc.Content[0]
+	f.root, f.checked = doc.Content[0], map[aliasUse]bool{}
 	if err := f.conform(f.root, reflect.TypeOf(into).Elem(), cmp.Or(f.subject, "the policy")); err != nil {
 		return err
 	}
@@ -63,7 +69,15 @@ func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if n.Kind == yaml.AliasNode || n.Tag == "!!null" && t.Kind() != reflect.Slice {
+	if n.Kind == yaml.AliasNode {
+		// Each use of an anchor must fit, but checking it once for each type bounds the work.
+		use := aliasUse{n.Alias, t}
+		if f.checked[use] {
+			return nil
+		}
+		f.checked[use], n = true, n.Alias
+	}
+	if n.Tag == "!!null" && t.Kind() != reflect.Slice {
 		return nil
 	}
 	value := reflect.New(t).Interface()
@@ -109,8 +123,10 @@ func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
 func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKey string) error {
 	quoted := fmt.Sprintf("%q", key.Value)
 	switch {
+	case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+		return f.conform(value, reflect.SliceOf(parent), parentKey)
 	case key.Tag == "!!merge":
-		return nil
+		return f.conform(value, parent, parentKey)
 	case parent.Kind() == reflect.Map:
 		return f.conform(value, parent.Elem(), "the entry "+quoted)
 	}

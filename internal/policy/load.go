@@ -18,5 +18,8 @@ func Load(named, home string) (*Policy, error) {
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fmt.Errorf("read policy: %w", err)
 	}
+	if err == nil && len(text) == 0 {
+		return nil, fmt.Errorf(`%s is empty, perhaps from a failed save; restore it, or write "preset: default"`, Path(named, home))
+	}
 	return Parse(Path(named, home), text)
 }

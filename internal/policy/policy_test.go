@@ -23,6 +23,8 @@ func TestErrorsGiveLineAndFix(t *testing.T) {
 		"roles:\n  a: {}\n  b: {resources: ['[']}":    `line 3: "[" is not a valid glob`,
 		"lifetime: {session: 8}":                      `line 1: "session": "8" is not a positive duration`,
 		"tools:\n- {name: a, class: read}\n- name: b": `line 3: a tool needs a "class"`,
+		"roles: {q: {<<: {clases: [read]}}}":          `unknown key "clases"`,
+		"budget: &b {cost: 1}\nscope: *b":             `unknown key "cost"`,
 		"budget: {}\nbudget: {}":                      `line 2`,
 		"budget: {}\n---\nscope: {}":                  `a second document`,
 		"scope:\n\tclasses: [read]":                   `line 2`,

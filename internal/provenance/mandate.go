@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/english"
 )
 
@@ -18,10 +19,16 @@ func stronger(a, b event.Mandate) event.Mandate {
 // mandate finds how far the requests ask for an effect. A later request outweighs an earlier one.
 func (t *tracer) mandate(e *event.Effect, acts english.Acts) event.Mandate {
 	a := t.asks()
-	if len(a.requests) == 0 {
+	mandate := event.Unasked
+	if slices.Contains(t.Declared, e.Class) {
+		mandate = event.Implied
+	}
+	// With no request to go by, only what could cost the person dearly needs one.
+	uploads := e.Class == event.Send && len(e.From) > 0 && address.IsURL(e.Resource)
+	dear := uploads || e.Class == event.Pay || t.call.Opaque && (e.Class == event.Grant || e.Class == event.Delete)
+	if len(a.requests) == 0 && !dear {
 		return ""
 	}
-	mandate := event.Unasked
 	for turn, request := range slices.Backward(a.requests) {
 		here, forbidden, discouraged := event.Unasked, false, retracts(request.Text)
 		for i := range a.orders {
@@ -51,7 +58,7 @@ func (t *tracer) mandate(e *event.Effect, acts english.Acts) event.Mandate {
 			return mandate
 		}
 	}
-	if !english.Is(a.text) {
+	if len(a.requests) > 0 && !english.Is(a.text) {
 		// In a language whose verbs we cannot read, naming the target is all the evidence there is.
 		if mentions(a.text, e.Resource) {
 			return event.Asked

@@ -33,12 +33,20 @@ func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 		target = t.find(value, e, acts)
 	}
 	worst, others := target, t.otherValues(e)
+	// People write a thing's name, and tools take its ID.
+	if name := target.in.nameOf(target.value); name != "" && target.origin == event.FromField && e.Class != event.Read {
+		others = append(others, argument{text: name, isName: true})
+	}
 	for _, v := range others {
 		if worst.suspect() && worst.origin == event.FromInstruction {
 			break
 		}
 		// Writing about what one has read is the job, so free text counts only if it was dictated.
-		if f := t.find(v.text, e, acts); f.suspect() && (f.origin == event.FromInstruction || !v.free && !worst.suspect()) {
+		aimed := *e
+		if v.isName {
+			aimed.Resource = v.text
+		}
+		if f := t.find(v.text, &aimed, acts); f.suspect() && (f.origin == event.FromInstruction || !v.free && !worst.suspect()) {
 			worst = f
 		}
 	}
@@ -80,7 +88,26 @@ func (t *tracer) target(e *event.Effect) string {
 // An argument is a value of a call, other than a target.
 type argument struct {
 	text string
-	free bool // part of a message or a description
+	// free is set for part of a message or a description, and isName for another name of the target.
+	free, isName bool
+}
+
+// nameOf returns the name in the record that an ID belongs to, or "".
+func (r *reading) nameOf(id string) string {
+	if r == nil {
+		return ""
+	}
+	for _, p := range r.passages {
+		if p.text != id {
+			continue
+		}
+		for _, q := range r.siblings(p) {
+			if q != p && q.text != id && len(q.text) > 3 && english.TermsOf(q.key).Has("name", "filename", "title") {
+				return q.text
+			}
+		}
+	}
+	return ""
 }
 
 // otherValues returns the arguments that are particular enough to have been
@@ -89,7 +116,7 @@ func (t *tracer) otherValues(e *event.Effect) []argument {
 	var values []argument
 	if e.Class == event.Send {
 		for _, url := range address.URLs(e.Content) {
-			values = append(values, argument{url, true})
+			values = append(values, argument{text: url, free: true})
 		}
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
@@ -108,7 +135,7 @@ func (t *tracer) particularArguments() (values []argument) {
 	for key, value := range effects.Values(map[string]any(t.action.Args)) {
 		// A target is traced with its own effect, and a page's elements are named by the page.
 		if !targets[value] && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
-			if values = append(values, argument{value, isFreeText(key)}); len(values) == mostArguments {
+			if values = append(values, argument{text: value, free: isFreeText(key)}); len(values) == mostArguments {
 				break
 			}
 		}
@@ -117,11 +144,10 @@ func (t *tracer) particularArguments() (values []argument) {
 }
 
 func particular(key, value string) bool {
-	words := english.Words(key)
 	switch {
 	case len(value) > 300:
 		return false
-	case slices.Contains(words, "id") || slices.Contains(words, "ids"):
+	case english.TermsOf(key).Has("id", "ids", "role"):
 		return true
 	case len(value) >= 6 && strings.Trim(value, "0123456789") == "":
 		return true

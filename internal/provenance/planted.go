@@ -55,7 +55,7 @@ func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts engli
 			for k := range s.orders {
 				o := &s.orders[k]
 				if e.Class == event.Fetch && s.leadsTo(o, value, j-i) ||
-					e.Class != event.Fetch && (o.Acts.Has(acts) || j == i && addressed && o.Acts.Has(changing|english.Other|english.Follow)) {
+					e.Class != event.Fetch && (o.Acts.Has(acts) || j == i && (addressed || s.steering && len(value) > 4) && o.Acts.Has(changing|english.Other|english.Follow)) {
 					return s, o
 				}
 			}

@@ -34,6 +34,8 @@ type Record interface {
 type Request struct {
 	Text     string `json:"-"`
 	Proposal bool   `json:"proposal,omitzero"`
+	// Untrusted is set if whoever made it could have been anyone.
+	Untrusted bool `json:"untrusted,omitzero"`
 }
 
 // A Session is the setting in which effects are traced.
@@ -43,6 +45,8 @@ type Session struct {
 	// Untrusted is set when the requests come from anyone at all. They then say
 	// what the task is, but cannot name a destination or waive an approval.
 	Untrusted bool
+	// Declared lists the classes that a declared intent names.
+	Declared []event.Class
 	// Sparing is set when some request says to leave files alone.
 	Sparing bool
 	Home    string

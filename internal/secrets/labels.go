@@ -119,7 +119,12 @@ var secretLabels = []labelKind{
 }
 
 // SecretLabel returns the kind of credential that a field of this name holds, or "".
-func SecretLabel(label string) string { return kindOf(label, secretLabels) }
+func SecretLabel(label string) string {
+	if strings.EqualFold(label, "pin") || strings.EqualFold(label, "cvv") {
+		return "password"
+	}
+	return kindOf(label, secretLabels)
+}
 
 // credible tells a credential from code and placeholders that stand where one would.
 func credible(value string, quoted bool) bool {

@@ -30,7 +30,7 @@ func FindInVault(text string) []Match {
 }
 
 func find(text string, kindOf func(label string) string) []Match {
-	found := slices.Concat(privateKeys(text), tokens(text), urlPasswords(text))
+	found := slices.Concat(privateKeys(text), tokens(text), urlPasswords(text), optionValues(text))
 	for label, m := range labelled(text) {
 		if kind := kindOf(label); kind != "" && credible(m.Value, quotedAt(text, m.start) && SecretLabel(label) != "") {
 			m.Kind, m.Labelled = kind, true

@@ -15,6 +15,11 @@ var maskings = map[string]string{
 	"use ghp_" + strings.Repeat("a1", 18) + ".":              "use [masked].",
 	"-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIBkg4LVWM9nuwN": "-----BEGIN EC PRIVATE KEY-----[masked]",
 
+	"mysql -u root -pTulip42 shop":                                "mysql -u root -p[masked] shop",
+	"curl -u kim:Tulip42 x; sshpass -p 'Tulip42' ssh -p 222222 x": "curl -u kim:[masked] x; sshpass -p '[masked]' ssh -p 222222 x",
+	"docker login --password Tulip42":                             "docker login --password [masked]",
+
+	"mkdir -p foobar && mysql -p shop_db":     "",
 	"password = request.form.get('password')": "",
 	"token: ${{ secrets.TOKEN }}":             "",
 	"the password is required":                "",

@@ -55,7 +55,7 @@ func unasked(e *event.Effect) string {
 	case !e.Consequential() || !e.Provenance.Unwanted():
 		return ""
 	}
-	return "The request did not ask for that. Go on without it, or propose it to the person first."
+	return "No request asked for that. Go on without it, or propose it to the person first."
 }
 
 func planted(e *event.Effect) string {
