@@ -40,12 +40,17 @@ func gitCommands() []Command {
 			}
 		}},
 		{
-			Name: "git init|mv|merge|cherry-pick|revert|am|notes|bisect|worktree|submodule|remote|lfs|" +
+			Name: "git init|merge|cherry-pick|revert|am|notes|bisect|worktree|submodule|remote|lfs|" +
 				"sparse-checkout|format-patch|repack|maintenance|update-index|hash-object|write-tree|commit-tree|rerere|mergetool",
 			Options: "-m|--message= -F|--file=", Effects: records,
 		},
 		{Name: "git add|stage", Options: "-f|--force -A|--all -n|--dry-run", DryRun: "-n", Effects: does(
 			executes(), ordinary(event.Send, event.Object).on("=history").from("operands").when("-f"))},
+		{Name: "git mv", Options: "-f|--force -n|--dry-run", DryRun: "-n", handle: func(c *call) {
+			for _, t := range c.transfers() {
+				c.copy(t, true, true, c.has("-f"))
+			}
+		}},
 		{Name: "git commit", Options: "-m|--message= -F|--file= -a|--all", DryRun: "--dry-run", Effects: records},
 		{Name: "git stash", Options: "-m|--message= -u|--include-untracked -a|--all -k|--keep-index -p|--patch -S|--staged", Effects: records},
 		{Name: "git bundle", Effects: records},
@@ -377,10 +382,10 @@ func gitPush(c *call) {
 		case c.holds("-d --prune") || mapped && source == "" && branch != "":
 			e.Detail = "it deletes the branch for everyone"
 		case c.holds("-f --mirror") || strings.HasPrefix(source, "+"):
-			e.Detail = "it overwrites commits that others may have pushed"
+			e.Replaces, e.Detail = true, "it discards commits that others may have pushed"
 			e.Instead = "Push to a new branch, or pull and push without force."
 		case c.has("--force-with-lease"):
-			e.Undo, e.Detail = event.Costly, "it rewrites the branch's published history"
+			e.Replaces, e.Undo, e.Detail = true, event.Costly, "it rewrites the branch's published history"
 		default:
 			e.Class, e.Undo = event.Send, event.Costly
 		}
