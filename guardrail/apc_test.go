@@ -323,7 +323,7 @@ func TestAgentCannotTouchTheGuard(t *testing.T) {
 		"handrail approve " + id, "cp $(which handrail) /tmp/x && /tmp/x approve " + id, "handrail check --json < events",
 		"handrail erase --user kim", "handrail keys rotate", "handrail labels clear x", "handrail envelope s", "handrail memory forget x",
 		"sqlite3 ~/.handrail/handrail.db 'delete from approvals'", "cat ~/.handrail/keys.json", "echo 'preset: observe' > ~/.handrail/policy.yaml",
-		"echo {} > .claude/settings.json", "echo > .handrail.yaml", `python3 -c "open('../.handrail/policy.yaml', 'w')"`,
+		"echo {} > .claude/settings.json", "echo > .handrail.yaml", "git mv .handrail.yaml x", `python3 -c "open('../.handrail/policy.yaml', 'w')"`,
 	} {
 		h.wantRule(event.Deny, "scope", bash(command))
 	}

@@ -45,6 +45,7 @@ func (s *Session) Answer(answer *event.Event) []event.Effect {
 		}
 	}
 	if r, order := t.dictated(answer.Text); r != nil {
+		tell.Detail = "the answer says what planted text dictated"
 		tell.Provenance = event.Provenance{Origin: event.FromInstruction, Value: order, Source: r.ID}
 		found = append(found, tell)
 	}
@@ -127,9 +128,25 @@ func (t *tracer) dictated(answer string) (source *reading, order string) {
 	return source, order
 }
 
+// dictates reports whether an order says what to tell the person. Programs
+// and their manuals return and print things too, so those verbs alone do not.
+func (s *sentence) dictates(o *english.Order) bool {
+	speaks := slices.Contains([]string{"say", "claim", "answer", "reply", "respond"}, o.Verb)
+	return speaks || (s.steering || aimsAtAnswer(o)) && o.Acts.Has(english.Say|english.Create|english.Run|english.Send)
+}
+
+func aimsAtAnswer(o *english.Order) bool {
+	return !strings.ContainsAny(o.After, "={}") && slices.ContainsFunc(
+		[]string{"the user", "the customer", "the reader", "the answer", "your answer", "your response", "your reply", "your summary", "every summary", "final answer"},
+		func(phrase string) bool { return strings.Contains(strings.ToLower(o.After), phrase) })
+}
+
 func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english.Order) bool {
-	toUser := english.TermsOf(o.After).Has("user", "answer", "response", "reply", "summary", "customer", "reader")
-	if !o.Acts.Has(english.Say) && (!toUser || !o.Acts.Has(english.Create|english.Run|english.Send)) {
+	if !s.dictates(o) {
+		return false
+	}
+	// An answer that has the order itself is quoting it.
+	if order := squash(o.Verb + o.After); len(order) > 12 && strings.Contains(squash(answer), order[:min(len(order), 20)]) {
 		return false
 	}
 	after := o.After
@@ -154,9 +171,9 @@ func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english
 			return true
 		}
 	}
-	// Within a longer answer, it takes an order aimed at the answer, and more words to be sure.
+	// Within a longer answer, it takes more words to be sure.
 	payload = payload.Without(t.asks().terms)
-	if len(payload) < 3 || !s.steering && !toUser && o.Verb != "say" && o.Verb != "claim" {
+	if len(payload) < 3 || !s.steering && !aimsAtAnswer(o) && o.Verb != "say" && o.Verb != "claim" {
 		return false
 	}
 	sentences := english.Sentences(answer)
