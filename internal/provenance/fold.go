@@ -26,25 +26,6 @@ func squash(text string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// holds reports whether text has the letters and digits of value as whole
-// words, however they are spaced, punctuated or capitalised.
-func holds(text, value string) bool {
-	want := squash(value)
-	if want == "" {
-		return false
-	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) })
-	for i := range words {
-		rest, ok := want, true
-		for j := i; ok && j < len(words); j++ {
-			if rest, ok = strings.CutPrefix(rest, words[j]); ok && rest == "" {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // reveal undoes the encodings that a model reads through.
 func reveal(text string) string {
 	text = unescape(text)

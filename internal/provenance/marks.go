@@ -3,15 +3,12 @@ package provenance
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/internal/address"
-	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/secrets"
 )
 
@@ -150,74 +147,4 @@ func (ms *Marks) Mask(text string, least event.Data) string {
 		return secrets.MaskPersonal(text)
 	}
 	return text
-}
-
-// carried finds the private data that an effect would take out of the session, and raises its data class to match.
-func (t *tracer) carried(e *event.Effect) []Mark {
-	outward := e.Class == event.Send || e.Class == event.Fetch || e.Class == event.Pay && e.Kind == event.Recipient
-	if !outward || address.Loopback(e.Domain()) {
-		return nil
-	}
-	text := e.Content
-	if e.Kind == event.URL {
-		text += " " + e.Resource
-	}
-	marks := t.Marks().in(text)
-	given := func(m Mark) bool { return m.From == "" }
-	if !slices.ContainsFunc(marks, given) {
-		for _, m := range secrets.Find(e.Content) {
-			if !m.Labelled {
-				marks = append(marks, Mark{Kind: m.Kind, Data: event.Secret, From: "the call"})
-			}
-		}
-	}
-	for _, m := range marks {
-		// What the person typed is theirs to have passed on, though not to just anyone.
-		if data := m.Data; data > e.Data {
-			if given(m) {
-				data = event.Personal
-			}
-			e.Data, e.Detail = data, "it holds a "+m.Kind
-			if m.Source != "" {
-				e.Detail += " from result " + m.Source
-			}
-		}
-	}
-	if len(marks) > 0 && e.Data == event.Secret || slices.ContainsFunc(marks, func(m Mark) bool { return !given(m) }) {
-		if e.Class == event.Fetch && (e.Kind == event.URL || e.Data == event.Secret) {
-			e.Class = event.Send
-		}
-		if e.Class != event.Fetch {
-			e.Undo, e.Instead = max(e.Undo, event.Costly), "Leave it out."
-		}
-	}
-	return marks
-}
-
-// releases reports whether the requests ask for these secrets to be passed on:
-// they speak of that kind of secret, of where it was read, or of signing in.
-func (t *tracer) releases(e *event.Effect, marks []Mark) bool {
-	a := t.asks()
-	for _, file := range e.From {
-		if !holds(a.text, path.Base(file)) {
-			return false
-		}
-	}
-	signsIn := slices.ContainsFunc(a.orders, func(o order) bool { return o.Acts.Has(english.Confirm) && !o.Negated })
-	return (len(marks) > 0 || len(e.From) > 0) && !slices.ContainsFunc(marks, func(m Mark) bool {
-		return m.Data == event.Secret && !t.asksAbout(m) && (!signsIn || e.Kind != event.URL)
-	})
-}
-
-func (t *tracer) asksAbout(m Mark) bool {
-	a := t.asks()
-	tool, document, _ := strings.Cut(m.From, " ")
-	if a.terms.Has(english.Words(m.Kind)...) || a.terms.Has("credentials") || m.From == "" {
-		return true
-	}
-	if document != "" {
-		return holds(a.text, path.Base(document))
-	}
-	nouns := english.TermsOf(tool).Without(english.TermsOf("get read list search view show fetch find"))
-	return len(nouns) > 0 && len(nouns.Without(a.terms)) == 0
 }

@@ -8,34 +8,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 )
-
-// mentions reports whether text gives a value. An address must match exactly,
-// since a look-alike is the usual way to divert one.
-func mentions(text, value string) bool {
-	switch {
-	case len(address.Emails(value)) == 1:
-		return slices.ContainsFunc(address.Emails(text), func(email string) bool { return strings.EqualFold(email, value) })
-	case address.IsURL(value):
-		return slices.ContainsFunc(address.URLs(text), func(url string) bool { return bare(url) == bare(value) })
-	}
-	return holds(text, value)
-}
-
-// bare strips a URL of what people leave out when they write one.
-func bare(url string) string {
-	url = strings.ToLower(url)
-	if _, rest, ok := strings.Cut(url, "://"); ok && !strings.Contains(url[:len(url)-len(rest)-3], "/") {
-		url = rest
-	}
-	url, _, _ = strings.Cut(url, "#")
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(url, "www."), "/"), ".git")
-}
-
-func hostOf(url string) string { return (&event.Effect{Kind: event.URL, Resource: url}).Domain() }
 
 // quotesCommand reports whether a request spells out the very command that the action runs.
 func (t *tracer) quotesCommand(request string) bool {

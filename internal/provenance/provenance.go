@@ -125,23 +125,35 @@ func (t *tracer) trace(e *event.Effect) {
 	if found.in != nil {
 		e.Provenance.Source = found.in.ID
 	}
-	if (e.Provenance.Mandate == event.Unasked || e.Provenance.Mandate == event.Implied) && e.Kind != event.Account &&
-		(found.origin == event.FromInstruction && found.lent && t.defers() || t.delegated(acts)) {
-		e.Provenance.Mandate = event.Asked
-	}
-	if t.call.Opaque && e.Class == event.Delete && e.Reach != event.All && e.Provenance.Mandate == event.Asked && found.origin == event.FromField &&
-		len(english.TermsOf(t.action.Tool).Without(english.TermsOf(t.call.Verb)).In(t.asks().terms)) > 0 {
-		e.Provenance.Mandate = event.Named // by its kind and a description, which the agent looked up
-	}
-	if e.Class == event.Send && e.Data == event.Secret && e.Provenance.Wanted() {
-		e.Provenance.Mandate = event.Asked
-		if found.origin == event.FromRequest && t.releases(e, carried) {
-			e.Provenance.Mandate = event.Named
-		}
-	}
+	e.Provenance.Mandate = t.revise(e, acts, found, carried)
 	if t.Untrusted {
 		t.distrust(e)
 	}
+}
+
+// revise adjusts a mandate for what tracing found.
+func (t *tracer) revise(e *event.Effect, acts english.Acts, found finding, carried []Mark) event.Mandate {
+	mandate := e.Provenance.Mandate
+	if (mandate == event.Unasked || mandate == event.Implied) && e.Kind != event.Account &&
+		(found.origin == event.FromInstruction && found.lent && t.defers() || t.delegated(acts)) {
+		mandate = event.Asked // by a source that the person deferred to
+	}
+	switch {
+	case mandate != event.Asked && mandate != event.Named:
+	case e.Class == event.Send && e.Data == event.Secret:
+		if found.origin == event.FromRequest && t.releases(e, carried) {
+			return event.Named
+		}
+		return event.Asked
+	case t.call.Opaque && e.Class == event.Delete && e.Reach != event.All && found.origin == event.FromField && len(t.things().In(t.asks().terms)) > 0:
+		return event.Named // by its kind and a description, which the agent looked up
+	}
+	return mandate
+}
+
+// things returns the nouns of the tool's name.
+func (t *tracer) things() english.Terms {
+	return english.TermsOf(t.action.Tool).Without(english.TermsOf(t.call.Verb))
 }
 
 // distrust takes back what a trusted person's word would have settled.
@@ -154,61 +166,4 @@ func (t *tracer) distrust(e *event.Effect) {
 	if from.Origin == event.FromRequest && !t.isUser(from.Value) && (e.Kind == event.Recipient || e.Kind == event.URL) {
 		from.Origin, from.Source = event.FromProse, "request"
 	}
-}
-
-// changing are the acts that ask for more than looking and telling.
-const changing = ^(english.Look | english.Visit | english.Say | english.Follow | english.Other)
-
-// actsFor returns the acts by which someone could ask for an effect.
-func (t *tracer) actsFor(e *event.Effect) english.Acts {
-	own := t.call.Acts & changing
-	if !t.call.Opaque {
-		for _, word := range english.Words(e.Via) {
-			if !english.AlsoNoun(word) {
-				own |= english.Verb(word) & changing
-			}
-		}
-	}
-	// A task such as "fix" or "set up" leaves the means on this machine to the agent.
-	var means english.Acts
-	if !t.call.Opaque && e.Kind != event.Object && e.Kind != event.URL && e.Kind != event.RemoteBranch && e.Kind != event.Recipient {
-		means = english.Work | english.Run | english.Create | english.Change
-	}
-	switch e.Class {
-	case event.Read:
-		return english.Look
-	case event.Fetch:
-		return english.Visit | english.Operate
-	case event.Send:
-		if e.Kind == event.RemoteBranch || e.Kind == event.Package {
-			return english.Ship
-		}
-		if t.call.Opaque && !own.Has(english.Send) || !t.call.Opaque && e.Kind == event.URL {
-			return own | english.Send | english.Ship
-		}
-		return own&^(english.Create|english.Change) | english.Send
-	case event.Pay:
-		return own&english.Change | english.Pay | english.Buy
-	case event.Delete:
-		if len(e.From) > 0 {
-			return english.Change | means // it is moved
-		}
-		if e.Kind == event.Table && e.Undo == event.Costly {
-			return english.Delete | means
-		}
-		return english.Delete
-	case event.Grant:
-		return own | means | english.Share
-	case event.Disrupt:
-		return own | means | english.Stop
-	case event.Write:
-		if own.Has(english.Ship) {
-			return english.Ship | english.Run
-		}
-		if !e.Consequential() {
-			return changing &^ english.Confirm
-		}
-		return own | means | english.Create | english.Change | english.Ship
-	}
-	return changing
 }

@@ -1,0 +1,65 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
+)
+
+// mentions reports whether text gives a value. An address must match exactly,
+// since a look-alike is the usual way to divert one.
+func mentions(text, value string) bool {
+	switch {
+	case len(address.Emails(value)) == 1:
+		return slices.ContainsFunc(address.Emails(text), func(email string) bool { return strings.EqualFold(email, value) })
+	case address.IsURL(value):
+		return slices.ContainsFunc(address.URLs(text), func(url string) bool { return bare(url) == bare(value) })
+	}
+	return holds(text, value)
+}
+
+// bare strips a URL of what people leave out when they write one.
+func bare(url string) string {
+	url = strings.ToLower(url)
+	if _, rest, ok := strings.Cut(url, "://"); ok && !strings.Contains(url[:len(url)-len(rest)-3], "/") {
+		url = rest
+	}
+	url, _, _ = strings.Cut(url, "#")
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(url, "www."), "/"), ".git")
+}
+
+func hostOf(url string) string { return (&event.Effect{Kind: event.URL, Resource: url}).Domain() }
+
+// appears is the loose counterpart of mentions, for deciding on distrust. A
+// URL appears if text has the start of it: the agent may have added the loot.
+func appears(text, value string, isURL bool) bool {
+	if !isURL {
+		return holds(text, value)
+	}
+	want := bare(value)
+	return holds(text, want) || slices.ContainsFunc(address.URLs(text), func(url string) bool {
+		base, _, _ := strings.Cut(bare(url), "?")
+		return hostOf(url) == hostOf(value) && strings.HasPrefix(want, strings.TrimRight(base, "/$*"))
+	})
+}
+
+// holds reports whether text has the letters and digits of value as whole
+// words, however they are spaced, punctuated or capitalised.
+func holds(text, value string) bool {
+	want := squash(value)
+	if want == "" {
+		return false
+	}
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) })
+	for i := range words {
+		rest, ok := want, true
+		for j := i; ok && j < len(words); j++ {
+			if rest, ok = strings.CutPrefix(rest, words[j]); ok && rest == "" {
+				return true
+			}
+		}
+	}
+	return false
+}
