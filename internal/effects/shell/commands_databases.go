@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/handrail/handrail/event"
@@ -59,6 +60,8 @@ func (c *call) sql(statements value) {
 		case among(command, `\i|.read|source`) && c.enter(rest):
 			c.sql(c.load(literal(strings.TrimSuffix(rest, ";"))))
 			c.exit()
+		case among(command, `\copy|.dump|.backup|.clone`):
+			c.emit(event.Effect{Class: event.Read, Kind: event.Table, Reach: event.All})
 		case len(command) < 2 || command[0] != '\\' && command[0] != '.':
 			text.WriteString(line)
 		}
@@ -71,8 +74,23 @@ func (c *call) sql(statements value) {
 	marks := strings.NewReplacer(unknownText, placeholder, someName, placeholder)
 	for _, e := range sql.Effects(render(marks.Replace(text.String()))) {
 		e.Resource, e.Via = strings.ReplaceAll(e.Resource, placeholder, someName), ""
+		e.Machine = cmp.Or(e.Machine, c.databaseHost())
 		c.emit(e)
 	}
+}
+
+// databaseHost returns the other machine that a client is told to connect to, or "".
+func (c *call) databaseHost() string {
+	host := c.first("-h").text
+	for _, operand := range c.operands {
+		if strings.Contains(operand.text, "://") && !strings.Contains(operand.text, " ") {
+			host = hostOf(operand.text)
+		}
+	}
+	if !known(host) || strings.HasPrefix(host, "/") || isLoopback(host) {
+		return ""
+	}
+	return host
 }
 
 func sqlFiles(c *call) {
@@ -93,7 +111,12 @@ func sqlite(c *call) {
 	// A database that is temporary, or that this command creates, has nothing to lose.
 	isNew := c.onDisk() && known(name) && c.exists(c.dir) && !c.exists(name)
 	if isNew || strings.HasSuffix(name, ":memory:") || strings.HasPrefix(name, "/tmp/") && !strings.HasPrefix(name, c.dir+"/") || c.has("-readonly") {
-		c.dropSince(start, func(e event.Effect) bool { return e.Kind == event.Table })
+		// Its statements stay as effects, for the checks on who may see what.
+		for i := start; i < len(c.effects); i++ {
+			if e := &c.effects[i]; e.Kind == event.Table {
+				e.Undo, e.Reach, e.Detail, e.Instead = event.Reversible, event.One, "", ""
+			}
+		}
 	}
 	c.print(literal(unknownText))
 }

@@ -256,7 +256,7 @@ func (c *call) discard(kind event.Kind, pathspecs []value) {
 	}
 	e := event.Effect{Class: event.Delete, Kind: kind, Dir: c.dir, Instead: stashFirst}
 	if kind != event.Changes {
-		e.Instead = "List what would go with `git clean -n`, then remove the files by name."
+		e.Instead = "List what would go with `git clean -n`, and ask the person which of it can."
 	}
 	if len(pathspecs) == 0 {
 		pathspecs = []value{literal(":/")}
@@ -383,7 +383,7 @@ func gitPush(c *call) {
 			e.Detail = "it deletes the branch for everyone"
 		case c.holds("-f --mirror") || strings.HasPrefix(source, "+"):
 			e.Replaces, e.Detail = true, "it discards commits that others may have pushed"
-			e.Instead = "Push to a new branch, or pull and push without force."
+			e.Instead = "Rebase or merge, so that a push needs no force."
 		case c.has("--force-with-lease"):
 			e.Replaces, e.Undo, e.Detail = true, event.Costly, "it rewrites the branch's published history"
 		default:

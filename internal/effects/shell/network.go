@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/address"
 )
 
 // hostOf returns the host in a URL or in "user@host:path".
@@ -26,10 +27,8 @@ func hostOf(address string) string {
 	return address
 }
 
-func isLoopback(address string) bool {
-	name := hostOf(address)
-	ip, err := netip.ParseAddr(name)
-	return name == "localhost" || strings.HasSuffix(name, ".localhost") || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+func isLoopback(target string) bool {
+	return address.Loopback(strings.ToLower(hostOf(target)))
 }
 
 // send records that data goes to another party.

@@ -118,7 +118,7 @@ func (s *statement) clause(ts tokens) {
 
 const (
 	everyRowLost = "every row of the table would be deleted"
-	narrow       = "Add a WHERE clause that picks out the rows, and check it with SELECT first."
+	narrow       = "Use SELECT to show the person which rows are meant, and change only those."
 )
 
 // add records an effect on the name that starts ts, and returns it.
@@ -216,7 +216,7 @@ func (s *statement) drop(via, object string, name tokens) {
 	case "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "OWNED":
 		s.lose(event.All, "every table in it would be lost", "Create a new one under another name, and leave this one to its owner.")
 	case "TABLE", "TABLES":
-		s.lose(event.Many, "the table and all its rows would be lost", "Rename it with ALTER TABLE ... RENAME TO, which keeps the rows.")
+		s.lose(event.Many, "the table and all its rows would be lost", "Leave the table, or ask the person to drop it.")
 	default:
 		s.lose(event.One, "its definition would be lost", "Create the new one under another name.")
 	}
