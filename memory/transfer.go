@@ -45,6 +45,9 @@ func (m *Memory) Import(ctx context.Context, records []Record) (changed int, err
 		if len(e.Revisions) > 0 && r.equal(e.Record()) {
 			return false, nil
 		}
+		if e.Status == Pinned {
+			return false, fmt.Errorf("entry %d would replace one that is pinned: leave it out, or undo the pin first", i+1)
+		}
 		e.State, e.Proposals, e.Approvals = r.State, nil, nil
 		if len(r.Proposed) > 0 {
 			e.Proposals = []Proposal{{Checks: r.Proposed}}

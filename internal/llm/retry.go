@@ -66,6 +66,8 @@ func (e *endpoint) explain(err error) error {
 		text = fmt.Sprintf("no reply within %v", e.timeout)
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		text = fmt.Sprintf("access refused with status %d: check HANDRAIL_MODEL_KEY", code)
+	case code >= http.StatusInternalServerError:
+		text = fmt.Sprintf("the server failed with status %d", code)
 	}
 	return fmt.Errorf("%s: %.200s", e.id, strings.Join(strings.Fields(text), " "))
 }
