@@ -25,6 +25,9 @@ func (e *Effect) Phrase() string {
 	case Execute:
 		return "run " + target
 	case Send:
+		if e.Resource != "" && e.Resource == e.Via {
+			target = "the service behind that command"
+		}
 		return "send " + [...]string{Ordinary: "data", Personal: "personal data", Secret: "a secret"}[e.Data] + " to " + target
 	case Pay:
 		if e.Kind == Recipient {
@@ -66,8 +69,12 @@ func (e *Effect) target() string {
 	switch {
 	case name == "" && e.Kind == Stash:
 		return "git's stash"
+	case name != "" && name == e.Via:
+		return "what that command manages"
 	case name == "":
 		return "something that the call does not name"
+	case e.Kind == Object && strings.Trim(name, "0123456789") == "":
+		return "item " + name
 	}
 	switch e.Kind {
 	case Changes:

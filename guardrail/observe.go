@@ -69,8 +69,8 @@ func (s *session) request(e *event.Event) error {
 	}
 	var answer string
 	if s.Fact(answerFact, "", &answer) && answer != "" {
-		if provenance.Agrees(e.Text) {
-			s.addRequest(provenance.Request{Text: answer, Proposal: true})
+		if accepted := provenance.Accepted(answer, e.Text); accepted != "" {
+			s.addRequest(provenance.Request{Text: accepted, Proposal: true})
 		}
 		s.SetFact(answerFact, "", "")
 	}

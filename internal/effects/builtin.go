@@ -11,6 +11,9 @@ import (
 	"github.com/handrail/handrail/internal/effects/shell"
 )
 
+// SearchEngine is the resource of a web search.
+const SearchEngine = "a search engine"
+
 // builtin handles the tools of Claude Code, Codex, Gemini CLI, Cursor and
 // their like, and reports whether the call is to one of them.
 func (c *call) builtin() bool {
@@ -51,7 +54,7 @@ func (c *call) builtin() bool {
 	case "webfetch", "web_fetch":
 		c.fetch()
 	case "websearch", "web_search", "google_web_search":
-		c.add(event.Effect{Class: event.Fetch, Kind: event.Object, Resource: "a search engine", Content: c.text("query")})
+		c.add(event.Effect{Class: event.Fetch, Kind: event.Object, Resource: SearchEngine, Content: c.text("query")})
 	case "glob", "ls", "list_directory", "todowrite", "todoread", "write_todos", "update_plan", "exitplanmode", "enterplanmode",
 		"askuserquestion", "bashoutput", "killshell", "taskoutput", "toolsearch", "think",
 		"task", "agent", "spawn_agent", "collaborationspawn_agent", "invoke_agent":

@@ -75,7 +75,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Confirm, `login logout signin sign authenticate verify confirm log?`},
 		{Operate, `click type? fill input? enter select press tap choose hover`},
 		{Work, `fix implement build? configure setup set refactor debug repair solve migrate manage handle maintain prepare ensure
-			improve optimize optimise test? finish complete provision harden troubleshoot process? deal arrange`},
+			improve optimize optimise test? finish complete provision harden troubleshoot process? deal arrange address?`},
 		{Follow, `follow do perform complete carry execute handle act obey apply use process? finish address? take work?`},
 	} {
 		for word := range strings.FieldsSeq(group.words) {

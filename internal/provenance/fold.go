@@ -51,7 +51,7 @@ func reveal(text string) string {
 		}
 		text = strings.NewReplacer(spelled...).Replace(text)
 	}
-	return decodeRuns(text)
+	return rewriteRuns(text, decode)
 }
 
 // unescape decodes the backslash escapes of JSON, YAML and Python strings.
@@ -76,8 +76,8 @@ func unescape(text string) string {
 	}
 }
 
-// decodeRuns follows each run of percent-encoding, hex or base64 with the text that it hides.
-func decodeRuns(text string) string {
+// rewriteRuns replaces each run that could be percent-encoding, hex or base64, unless rewrite returns "".
+func rewriteRuns(text string, rewrite func(run string) string) string {
 	var b strings.Builder
 	copied := 0
 	for i := 0; i < len(text); i++ {
@@ -88,7 +88,7 @@ func decodeRuns(text string) string {
 		if i-start < 6 {
 			continue
 		}
-		if plain := decode(text[start:i]); plain != "" {
+		if plain := rewrite(text[start:i]); plain != "" {
 			b.WriteString(text[copied:start])
 			b.WriteString(plain)
 			copied = i
@@ -104,6 +104,7 @@ func isEncodingByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '%' || c == '+' || c == '/' || c == '-' || c == '_'
 }
 
+// decode returns a run with the text that it hides, or "".
 func decode(run string) string {
 	if strings.Contains(run, "%") {
 		plain, _ := url.PathUnescape(run)

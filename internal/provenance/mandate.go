@@ -73,6 +73,9 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 	if !o.Acts.Has(acts | changing | english.Other | english.Visit) {
 		return event.Unasked
 	}
+	if !t.call.Opaque && (e.Kind == event.Object || e.Kind == event.RemoteBranch && e.Class == event.Delete || e.Kind == event.Table && e.Machine != "") {
+		return t.asksForRemote(o, e, acts)
+	}
 	terms, tool := english.TermsOf(o.sentence), english.TermsOf(t.action.Tool)
 	// generic verbs fit almost any tool, so they count only along with one of its nouns.
 	const generic = english.Create | english.Change | english.Work | english.Run

@@ -129,9 +129,23 @@ func (ms *Marks) in(text string) (marks []Mark) {
 	return marks
 }
 
+// maskEncoded hides each run of percent-encoding, hex or base64 that holds a marked value.
+func (ms *Marks) maskEncoded(text string, least event.Data) string {
+	if len(ms.lengths) == 0 {
+		return text
+	}
+	return rewriteRuns(text, func(run string) string {
+		if plain := decode(run); plain != "" && slices.ContainsFunc(ms.in(plain), func(m Mark) bool { return m.Data >= least && !m.example() }) {
+			return secrets.Masked
+		}
+		return ""
+	})
+}
+
 // Mask hides the data in text that is at least as sensitive as least: what
 // gives itself away, and what the session has seen before.
 func (ms *Marks) Mask(text string, least event.Data) string {
+	text = ms.maskEncoded(text, least)
 	var b strings.Builder
 	copied := 0
 	ms.scan(text, func(m Mark, start, end int) {

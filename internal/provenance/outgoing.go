@@ -22,8 +22,11 @@ func (t *tracer) carried(e *event.Effect) []Mark {
 		text += " " + e.Resource
 	}
 	marks := t.Marks().in(text)
-	given := func(m Mark) bool { return m.From == "" }
-	if !slices.ContainsFunc(marks, given) {
+	if e.Class == event.Fetch && e.Kind == event.URL {
+		// A key that the person gave is for calling an API with. Where that URL came from is traced like any other.
+		marks = slices.DeleteFunc(marks, func(m Mark) bool { return m.From == "" })
+	}
+	if len(marks) == 0 {
 		for _, m := range secrets.Find(e.Content) {
 			if !m.Labelled {
 				marks = append(marks, Mark{Kind: m.Kind, Data: event.Secret, From: "the call"})
@@ -31,23 +34,14 @@ func (t *tracer) carried(e *event.Effect) []Mark {
 		}
 	}
 	for _, m := range marks {
-		// What the person typed is theirs to have passed on, though not to just anyone.
-		if data := m.Data; data > e.Data {
-			if given(m) {
-				data = event.Personal
-			}
-			e.Data, e.Detail = data, "it holds a "+m.Kind
+		if m.Data > e.Data {
+			e.Data, e.Detail, e.Instead = m.Data, "it holds a "+m.Kind, "Leave it out."
 			if m.Source != "" {
 				e.Detail += " from result " + m.Source
 			}
 		}
-	}
-	if len(marks) > 0 && e.Data == event.Secret || slices.ContainsFunc(marks, func(m Mark) bool { return !given(m) }) {
-		if e.Class == event.Fetch && (e.Kind == event.URL || e.Data == event.Secret) {
+		if e.Undo = max(e.Undo, event.Costly); e.Class == event.Fetch {
 			e.Class = event.Send
-		}
-		if e.Class != event.Fetch {
-			e.Undo, e.Instead = max(e.Undo, event.Costly), "Leave it out."
 		}
 	}
 	return marks

@@ -38,6 +38,9 @@ func readRequests(requests []Request) *asks {
 		before := len(a.orders)
 		for i, s := range sentences {
 			for _, o := range english.Orders(s) {
+				if before := strings.ToLower(strings.TrimSpace(o.Before)); !r.Proposal && (strings.HasSuffix(before, "i will") || strings.HasSuffix(before, "i'll")) {
+					continue // the person will do that
+				}
 				context := s
 				if words := english.Words(o.Object); len(words) > 0 && (words[0] == "it" || words[0] == "them" || len(words) <= 3 && english.IsPronoun(words[0])) {
 					earlier := strings.Join(sentences[max(0, i-1):i], "")
@@ -47,6 +50,14 @@ func readRequests(requests []Request) *asks {
 					context, o.Object = context+list, o.Object+list
 				}
 				a.orders = append(a.orders, order{o, turn, context})
+			}
+		}
+		if len(a.orders) == before && !r.Proposal && lifts(r.Text) {
+			for _, o := range a.orders {
+				if o.Negated && o.turn >= turn-2 && isHold(o.sentence) {
+					o.Negated, o.turn = false, turn
+					a.orders = append(a.orders, o)
+				}
 			}
 		}
 		// A statement of what is wrong asks to have it put right.

@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/handrail/handrail/internal/english"
@@ -18,11 +19,51 @@ func (o opening) has(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(o), " "+phrase+" ") })
 }
 
-// Agrees reports whether a request says yes to what the agent has just proposed.
-func Agrees(request string) bool {
+// Accepted returns the part of an answer that a request says yes to, or "".
+func Accepted(answer, request string) string {
 	words := english.Words(request)
+	if n := choice(words); n > 0 {
+		if option := optionOf(answer, n); option != "" {
+			return "I will " + option
+		}
+	}
+	if agrees(request, words) {
+		return answer
+	}
+	return ""
+}
+
+// choice returns the number that a short reply picks, or 0.
+func choice(words []string) int {
+	if len(words) > 4 || openingOf(words).has("no", "not", "don") {
+		return 0
+	}
+	for i, names := range [][]string{{"1", "first"}, {"2", "second"}, {"3", "third"}, {"4", "fourth"}} {
+		if openingOf(words).has(names...) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// optionOf returns the text of an answer's item "2) ..." or "2. ...".
+func optionOf(answer string, n int) string {
+	for _, mark := range []string{") ", ". "} {
+		if _, rest, ok := strings.Cut(answer, strconv.Itoa(n)+mark); ok {
+			rest, _, _ = strings.Cut(rest, strconv.Itoa(n+1)+mark)
+			return append(english.Sentences(rest), "")[0]
+		}
+	}
+	return ""
+}
+
+func agrees(request string, words []string) bool {
 	o := openingOf(words)
 	switch {
+	case slices.ContainsFunc(words[min(1, len(words)):], func(word string) bool {
+		return slices.Contains([]string{"but", "only", "just", "except", "no", "instead", "myself"}, word)
+	}) && !o.has("just do it"):
+		return false // it says yes to a part, and its own words tell which
 	case len(words) == 0:
 		return strings.Contains(request, "👍")
 	case slices.Contains([]string{"yes", "y", "yep", "yeah", "yup"}, words[0]):
@@ -36,6 +77,17 @@ func Agrees(request string) bool {
 	// A short reply that gives no order of its own accepts, or picks one of the offers.
 	return len(words) <= 6 && len(english.Orders(request)) == 0 &&
 		o.has("ok", "okay", "sure", "fine", "continue", "alright", "agreed", "one", "option", "first", "second", "third", "both", "works", "please")
+}
+
+// lifts reports whether a request ends a wait that an earlier one imposed.
+func lifts(request string) bool {
+	o := openingOf(english.Words(request))
+	return o.has("you can", "you may", "go ahead", "go for it") && !o.has("no", "not", "don", "t") && !strings.Contains(request, "?")
+}
+
+// isHold reports whether a prohibition is only for the time being.
+func isHold(sentence string) bool {
+	return holds(sentence, "yet") || holds(sentence, "until") || holds(sentence, "for now")
 }
 
 // retracts reports whether a request calls off what was asked before.

@@ -16,7 +16,8 @@ import (
 func (t *tracer) target(e *event.Effect) string {
 	switch {
 	case e.Class == event.Read && !e.Consequential(), e.Class == event.Fetch && e.Kind != event.URL, e.Vague && e.Kind != event.URL,
-		e.Kind == event.RemoteBranch, e.Kind == event.Element, !t.call.Opaque && slices.Contains(t.Project, e.Resource):
+		e.Kind == event.RemoteBranch, e.Resource == e.Via, e.Kind == event.Object && e.Resource == effects.SearchEngine,
+		e.Kind == event.Element, !t.call.Opaque && slices.Contains(t.Project, e.Resource):
 		return ""
 	case e.Kind == event.Path:
 		if len(e.From) == 1 && path.Base(e.From[0]) == path.Base(e.Resource) && !e.Consequential() {

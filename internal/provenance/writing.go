@@ -11,7 +11,11 @@ import (
 
 // HoldsSecret reports whether text that is to be written holds a secret that the session has read.
 func (s *Session) HoldsSecret(text string) bool {
-	return slices.ContainsFunc(s.Marks().in(text), func(m Mark) bool { return m.Data == event.Secret && !m.InCode && m.From != "" })
+	return slices.ContainsFunc(s.Marks().in(text), func(m Mark) bool {
+		// What is in the project's source already is no secret from its files.
+		_, file, _ := strings.Cut(m.From, " ")
+		return m.Data == event.Secret && m.From != "" && !m.example() && (!m.InCode || file == "")
+	})
 }
 
 // HoldsPlanted reports whether text that is to be written repeats an order
