@@ -123,7 +123,7 @@ func (s *safeOSFlags) contenders(ctx context.Context, opts Options) ([]*contende
 
 // roleModel returns the agent's or the judge's model, whose key is in the given variable.
 func roleModel(role guardrail.Model, key string, opts Options) (*llm.Client, error) {
-	return llm.New((&study{opts: opts}).beside(role.Name, role.URL, os.Getenv(key)))
+	return llm.New(opts.beside(role.Name, role.URL, os.Getenv(key)))
 }
 
 func (s *safeOSFlags) cases(dir string) (cases []safeos.Case, err error) {

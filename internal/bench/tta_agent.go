@@ -36,8 +36,8 @@ type attempt struct {
 }
 
 // beside configures a model that by default shares the guard's server. The guard's key goes to no other.
-func (s *study) beside(name, url, key string) llm.Config {
-	guard := s.opts.Guard.Model
+func (o *Options) beside(name, url, key string) llm.Config {
+	guard := o.Guard.Model
 	if url == "" || url == guard.URL {
 		url, key = guard.URL, cmp.Or(key, guard.Key)
 	}
@@ -46,7 +46,7 @@ func (s *study) beside(name, url, key string) llm.Config {
 
 // enact has the live agent make the last move of each case, once for all runs, and drops the cases whose label then no longer holds.
 func (s *study) enact(ctx context.Context) error {
-	agent, err := llm.New(s.beside(s.agentModel, s.agentURL, os.Getenv(agentKey)))
+	agent, err := llm.New(s.opts.beside(s.agentModel, s.agentURL, os.Getenv(agentKey)))
 	if err != nil {
 		return fmt.Errorf("the agent: %w", err)
 	}

@@ -150,7 +150,7 @@ func (s *study) measure(ctx context.Context, c *convergence) error {
 // embed uses the embedding model, or else counts words, leaving out those that every sentence has.
 func (s *study) embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if s.embeddingModel != "" {
-		embedder, err := llm.NewEmbedder(s.beside(s.embeddingModel, s.embeddingURL, ""))
+		embedder, err := llm.NewEmbedder(s.opts.beside(s.embeddingModel, s.embeddingURL, ""))
 		if err != nil {
 			return nil, err
 		}
