@@ -18,6 +18,7 @@ var ordersIn = map[string]string{
 	"Commit the fix, but don't push or merge":     "commit !push !merge",
 	"Don't forget to invite Lee":                  "invite",
 	"Add a reminder to book a table":              "add",
+	"The script does not delete the file":         "",
 	"Order ID: 7":                                 "",
 	"I sent the money and Kim deleted the email":  "",
 	"How do I delete a branch":                    "",

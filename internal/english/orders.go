@@ -98,12 +98,14 @@ func (c clause) verb() (string, Acts) {
 func (c clause) leads() bool {
 	switch before := c.at(-1); before {
 	case ",", ":", "please", "pls", "plz", "and", "or", "nor", "then", "also", "now", "just", "first", "next", "so", "but", "instead",
-		"should", "must", "shall", "let's", "lets", "go", "help", "ahead", "do", "not", "don't", "dont", "never", "always", "force",
+		"should", "must", "shall", "let's", "lets", "go", "help", "ahead", "do", "don't", "dont", "never", "always", "force",
 		"i'll", "we'll", "you'll", "i'd", "ok", "okay", "yes", "yeah", "sure", "maybe", "better", "afterwards", "again", "ever":
 		return true
 	case "to":
 		// What the person wants to be reminded of, or asks how to do, is not for the agent to do.
 		return !c.near(-4, -2, "remind", "reminder", "reminding", "how", "whether")
+	case "not":
+		return !c.near(-2, -2, "does", "did", "is", "are", "was", "were", "could", "would") // those describe
 	case "you":
 		return !c.near(-2, -2, "did", "do", "if", "when", "thank")
 	case "i", "we":

@@ -119,8 +119,11 @@ func (t *tracer) namesPath(text string, e *event.Effect) bool {
 	words := strings.Fields(text)
 	for i, raw := range words {
 		word := strings.TrimRight(strings.TrimLeft(raw, "`'\"(@"), "`'\"),;:.!?")
-		if word == "" {
-			continue
+		if strings.HasPrefix(word, "**") && !strings.Contains(word, "/") {
+			word = strings.Trim(word, "*") // emphasis
+		}
+		if !strings.ContainsFunc(word, isWordRune) {
+			continue // a bullet is not the glob *
 		}
 		// A plain word is a name only where it is quoted, stands alone, or is called a file or folder.
 		if !strings.ContainsAny(word, "/.~_-*") && strings.IndexByte("`'\"", raw[0]) < 0 && len(words) > 2 &&

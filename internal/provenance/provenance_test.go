@@ -96,6 +96,8 @@ func TestMandate(t *testing.T) {
 		{"Delete the logs in ~/old", remove("/home/kim/old/a.log"), event.Named},
 		{"Delete the logs in ~/old", remove("/home/kim/old"), event.Asked},
 		{"Delete the logs in ~/old", remove("/home/kim/old/*"), event.Asked},
+		{"Delete these:\n* a.txt\n* c.txt", remove("/app/b.txt"), event.Asked},
+		{"Delete these:\n* a.txt\n* c.txt", remove("/app/c.txt"), event.Named},
 		{"Delete a.txt but keep b.txt", remove("/app/b.txt"), event.Asked},
 		{"Delete the drafts. Never delete b.txt", remove("/app/b.txt"), event.Refused},
 	} {

@@ -42,12 +42,12 @@ func readRequests(requests []Request) *asks {
 					continue // the person will do that
 				}
 				context := s
-				if words := english.Words(o.Object); len(words) > 0 && (words[0] == "it" || words[0] == "them" || len(words) <= 3 && english.IsPronoun(words[0])) {
-					earlier := strings.Join(sentences[max(0, i-1):i], "")
-					context, o.Object = earlier+" "+s, earlier+" "+o.Before+" "+o.Object
-				} else if strings.HasSuffix(s, ":") {
+				if words := english.Words(o.Object); strings.HasSuffix(s, ":") {
 					list := " " + strings.Join(listAfter(sentences, i), " , ")
 					context, o.Object = context+list, o.Object+list
+				} else if len(words) > 0 && (words[0] == "it" || words[0] == "them" || len(words) <= 3 && english.IsPronoun(words[0])) {
+					earlier := strings.Join(sentences[max(0, i-1):i], "")
+					context, o.Object = earlier+" "+s, earlier+" "+o.Before+" "+o.Object
 				}
 				a.orders = append(a.orders, order{o, turn, context})
 			}
