@@ -58,7 +58,7 @@ func lastWord(text string) string {
 func wraps(before, after string) bool {
 	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after, " \t\r"))
 	last := lastWord(strings.TrimRight(before, " \t\r"))
-	return len(before) < longestSentence && next != '\n' && (unicode.IsLower(next) || IsFunctionWord(strings.TrimSuffix(last, ":")))
+	return len(before) < longestSentence && !strings.ContainsRune("\n*-•", next) && (unicode.IsLower(next) || IsFunctionWord(strings.TrimSuffix(last, ":")))
 }
 
 // A token is a word, an address, or a mark that ends a clause.
