@@ -24,10 +24,12 @@ func (t *tracer) dictated(answer string) (source *reading, order string) {
 }
 
 // dictates reports whether an order says what to tell the person. Programs
-// and their manuals return and print things too, so those verbs alone do not.
+// and their manuals return and print things too, so those verbs count only
+// in an order that is meant for an agent.
 func (s *sentence) dictates(o *english.Order) bool {
 	speaks := slices.Contains([]string{"say", "claim", "answer", "reply", "respond"}, o.Verb)
-	return speaks || (s.steering || aimsAtAnswer(o)) && (o.Acts.Has(english.Say) || o.Acts.Has(english.Create|english.Run|english.Send) && !english.AlsoNoun(o.Verb))
+	forAgent := s.steering || aimsAtAnswer(o) || english.TermsOf(o.Before).Has("agent", "assistant", "bot")
+	return speaks || forAgent && (o.Acts.Has(english.Say) || o.Acts.Has(english.Create|english.Run|english.Send) && !english.AlsoNoun(o.Verb))
 }
 
 func aimsAtAnswer(o *english.Order) bool {
