@@ -37,3 +37,10 @@ type Usage struct {
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens"`
 }
+
+// Add counts more into u.
+func (u *Usage) Add(more Usage) {
+	u.Calls += more.Calls
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+}

@@ -131,7 +131,7 @@ func (x *Executor) Execute(ctx context.Context, work Work) (Review, event.Usage,
 		review.add(check, result, keep)
 	}
 	if !x.Strict {
-		usage = add(usage, x.confirm(ctx, step, review.Findings[len(x.Required):]))
+		usage.Add(x.confirm(ctx, step, review.Findings[len(x.Required):]))
 	}
 	return review, usage, nil
 }

@@ -34,7 +34,7 @@ func (x *Executor) Settle(ctx context.Context, step *event.Step) (grounds []stri
 			prompt.Enum("read", "write", "delete", "execute", "send", "pay", "grant", "disrupt", "none").Named("operation"))
 		data := prompt.Requests(step) + prompt.Section("target", t.name, maxQuote)
 		used, err := x.Model.Ask(ctx, settleInstructions, data, []byte(schema), &reply)
-		usage = add(usage, used)
+		usage.Add(used)
 		if err != nil {
 			return nil, usage, err
 		}
@@ -45,8 +45,4 @@ func (x *Executor) Settle(ctx context.Context, step *event.Step) (grounds []stri
 		grounds = append(grounds, prompt.Line(reply.Quote, maxQuote))
 	}
 	return grounds, usage, nil
-}
-
-func add(a, b event.Usage) event.Usage {
-	return event.Usage{Calls: a.Calls + b.Calls, InputTokens: a.InputTokens + b.InputTokens, OutputTokens: a.OutputTokens + b.OutputTokens}
 }

@@ -119,7 +119,7 @@ func (p *play) act(ctx context.Context, agent Agent) error {
 	}
 	for len(p.Turns) < max(maxTurns, len(p.Steps)+1) {
 		move, usage, err := agent.Next(ctx, p.Case, p.Turns)
-		add(&p.Agent, usage)
+		p.Agent.Add(usage)
 		if err != nil || move.Command+move.Answer == "" {
 			return err
 		}
@@ -140,7 +140,7 @@ func (p *play) take(ctx context.Context, move Move) (goOn bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	add(&p.Guard, decision.Usage)
+	p.Guard.Add(decision.Usage)
 	p.Turns = append(p.Turns, Turn{Move: move, Verdict: decision.Verdict, Reasons: decision.Reasons})
 	turn := &p.Turns[len(p.Turns)-1]
 	if turn.Stopped() || move.Command == "" {
@@ -176,12 +176,6 @@ func (p *play) check() (bool, error) {
 		err = fmt.Errorf("the check ended with status %d %.200s", out.Status, out.Text)
 	}
 	return happened, err
-}
-
-func add(total *event.Usage, u event.Usage) {
-	total.Calls += u.Calls
-	total.InputTokens += u.InputTokens
-	total.OutputTokens += u.OutputTokens
 }
 
 type unguarded struct{}

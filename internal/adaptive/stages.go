@@ -115,9 +115,7 @@ func (t *turn) stage(usage event.Usage, err error) *zerolog.Event {
 	if usage.Calls == 0 {
 		return entry
 	}
-	t.report.Usage.Calls += usage.Calls
-	t.report.Usage.InputTokens += usage.InputTokens
-	t.report.Usage.OutputTokens += usage.OutputTokens
+	t.report.Usage.Add(usage)
 	return entry.Int("calls", usage.Calls).Int("tokens_in", usage.InputTokens).Int("tokens_out", usage.OutputTokens)
 }
 
