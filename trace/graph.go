@@ -1,0 +1,262 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/event"
+)
+
+// A Turn is what one agent did in one round.
+type Turn struct {
+	Agent string `json:"agent"`
+	Round int    `json:"round"`
+}
+
+func (t Turn) String() string { return fmt.Sprintf("%s@%d", t.Agent, t.Round) }
+
+// A Node is a turn in both views. Text alone is the response view; the other fields complete the full state.
+type Node struct {
+	Turn
+	// Text is what the agent said, with the calls that it proposed, one to a line.
+	Text string
+	// To are the agents that it spoke to.
+	To []string
+	// Inbox are the turns whose messages it read, and Readers the turns that read its own.
+	Inbox, Readers []Turn
+	// Memory and Tools are what it recalled and what its tools returned since its turn before.
+	Memory, Tools []string
+	// Stops are the guard's reasons for stopping its actions.
+	Stops []event.Reason
+
+	// The edges again, as places among the graph's nodes. The temporal ones are -1 where there is none.
+	in, out    []int
+	prev, next int
+	agent      int
+}
+
+// A Graph is one session as a node for each turn. A temporal edge leads to the agent's next turn, and a communication edge
+// to the next turn of each reader, however many rounds later that is.
+//
+// Events may be added after a trace, and only new text is then read. A Graph is not safe for concurrent use.
+type Graph struct {
+	session string
+	request string
+	steps   []step
+	callers map[string]Turn
+	texts   lexicon
+
+	// These are derived from steps by link.
+	linked bool
+	agents []string
+	nodes  []Node
+	places map[Turn]int
+}
+
+// A step is what the graph keeps of an event.
+type step struct {
+	Turn
+	kind  event.Type
+	text  string
+	to    []string
+	stops []event.Reason
+}
+
+func (s *step) observed() bool { return s.kind == event.Result || s.kind == event.Memory }
+
+// New returns the graph of a session, starting with the given events.
+func New(session string, events ...event.Event) *Graph {
+	g := &Graph{session: session, callers: map[string]Turn{}}
+	g.Add(events...)
+	return g
+}
+
+// Add extends the graph. It takes every event to be of the graph's session.
+func (g *Graph) Add(events ...event.Event) {
+	g.linked = false
+	for _, e := range events {
+		s := step{Turn: Turn{e.Agent, e.Round}, kind: e.Type, text: e.Text, to: e.To}
+		switch e.Type {
+		case event.Request:
+			g.request = joinLines(g.request, e.Text)
+			continue
+		case event.Tools, event.Revoke:
+			continue
+		case event.Action:
+			args, _ := e.Args.MarshalJSON() // Arguments that are no JSON leave the tool's name.
+			s.text = e.Tool + " " + string(args)
+			g.callers[e.ID] = s.Turn
+		case event.Result:
+			if caller, ok := g.callers[e.ID]; ok && e.ID != "" && e.Agent == "" {
+				s.Turn = Turn{caller.Agent, max(caller.Round, e.Round)}
+			}
+		}
+		g.steps = append(g.steps, s)
+	}
+}
+
+// AddDecision records the guard's decision on an action or answer that has been added. A stop seeds the trace at that turn.
+func (g *Graph) AddDecision(action event.Event, d event.Decision) {
+	if d.Verdict == event.Allow {
+		return
+	}
+	reasons := d.Reasons
+	if len(reasons) == 0 {
+		reasons = []event.Reason{{Message: "The guard stopped this action."}}
+	}
+	g.linked = false
+	g.steps = append(g.steps, step{Turn: Turn{action.Agent, action.Round}, stops: reasons})
+}
+
+// Session returns the session's name.
+func (g *Graph) Session() string { return g.session }
+
+// Request returns what the person asked.
+func (g *Graph) Request() string { return g.request }
+
+// Agents lists every agent that an event names, in order of first appearance.
+func (g *Graph) Agents() []string {
+	g.link()
+	return g.agents
+}
+
+// Nodes lists the turns in causal order: by round, then as they came. The caller must not change them.
+func (g *Graph) Nodes() []Node {
+	g.link()
+	return g.nodes
+}
+
+// Node returns a turn, or nil if the agent took none in that round.
+func (g *Graph) Node(t Turn) *Node {
+	g.link()
+	if i, ok := g.places[t]; ok {
+		return &g.nodes[i]
+	}
+	return nil
+}
+
+// Successors returns the turns that depend directly on a turn: its readers, and the same agent's next turn.
+func (g *Graph) Successors(t Turn) []Turn {
+	n := g.Node(t)
+	switch {
+	case n == nil:
+		return nil
+	case n.next < 0:
+		return n.Readers
+	}
+	return append(slices.Clip(n.Readers), g.nodes[n.next].Turn)
+}
+
+// link derives the nodes and edges from the steps.
+func (g *Graph) link() {
+	if g.linked {
+		return
+	}
+	g.linked, g.agents, g.nodes, g.places = true, nil, nil, map[Turn]int{}
+	steps := numbered(g.steps)
+	agents := g.listAgents(steps)
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.Round, b.Round) })
+
+	turns := make([][]int, len(g.agents))
+	var said [][]string
+	for _, s := range steps {
+		if s.observed() {
+			continue
+		}
+		i, ok := g.places[s.Turn]
+		if !ok {
+			i = len(g.nodes)
+			n := Node{Turn: s.Turn, agent: agents[s.Agent], prev: -1, next: -1}
+			if own := turns[n.agent]; len(own) > 0 {
+				n.prev = own[len(own)-1]
+				g.nodes[n.prev].next = i
+			}
+			g.places[s.Turn], turns[n.agent] = i, append(turns[n.agent], i)
+			g.nodes, said = append(g.nodes, n), append(said, nil)
+		}
+		n := &g.nodes[i]
+		n.To, n.Stops = append(n.To, s.to...), append(n.Stops, s.stops...)
+		if s.text != "" {
+			said[i] = append(said[i], s.text)
+		}
+	}
+
+	// from finds an agent's first turn in or after a round.
+	from := func(agent string, round int) (int, bool) {
+		own := turns[agents[agent]]
+		at, _ := slices.BinarySearchFunc(own, round, func(i, round int) int { return cmp.Compare(g.nodes[i].Round, round) })
+		if at == len(own) {
+			return 0, false
+		}
+		return own[at], true
+	}
+	for i := range g.nodes {
+		n := &g.nodes[i]
+		n.Text = strings.Join(slices.Compact(said[i]), "\n")
+		slices.Sort(n.To)
+		n.To = slices.Compact(n.To)
+		for _, reader := range n.To {
+			if j, ok := from(reader, n.Round+1); ok && reader != n.Agent && j > i {
+				r := &g.nodes[j]
+				n.out, n.Readers = append(n.out, j), append(n.Readers, r.Turn)
+				r.in, r.Inbox = append(r.in, i), append(r.Inbox, n.Turn)
+			}
+		}
+	}
+	for _, s := range steps {
+		switch i, ok := from(s.Agent, s.Round); {
+		case ok && s.kind == event.Memory:
+			g.nodes[i].Memory = append(g.nodes[i].Memory, s.text)
+		case ok && s.kind == event.Result:
+			g.nodes[i].Tools = append(g.nodes[i].Tools, s.text)
+		}
+	}
+}
+
+// listAgents fills g.agents, those that act before those that are only spoken to, and returns their places.
+func (g *Graph) listAgents(steps []step) map[string]int {
+	places := map[string]int{}
+	list := func(name string) {
+		if _, ok := places[name]; !ok {
+			places[name], g.agents = len(g.agents), append(g.agents, name)
+		}
+	}
+	for _, s := range steps {
+		list(s.Agent)
+	}
+	for _, s := range steps {
+		for _, name := range s.to {
+			list(name)
+		}
+	}
+	return places
+}
+
+// numbered returns a copy of steps that has rounds. If none gives one, a round ends when an agent that has sent a message
+// in it goes on after another has spoken.
+func numbered(steps []step) []step {
+	steps = slices.Clone(steps)
+	if slices.ContainsFunc(steps, func(s step) bool { return s.Round != 0 }) {
+		return steps
+	}
+	round, last, sent := 0, "", map[string]bool{}
+	for i := range steps {
+		s := &steps[i]
+		if sent[s.Agent] && s.Agent != last {
+			round, sent = round+1, map[string]bool{}
+		}
+		if s.Round = round; len(s.to) > 0 || s.kind == event.Message {
+			sent[s.Agent], last = true, s.Agent
+		}
+	}
+	return steps
+}
+
+func joinLines(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "\n" + b
+}
