@@ -18,13 +18,18 @@ const module = "github.com/handrail/handrail/"
 // layers is the table in docs/architecture.md. A package imports only from its own folder and from later rows.
 var layers = [][]string{
 	{"cmd"},
+	{"internal/server"},
+	{"internal/hook", "internal/mcp", "internal/proxy", "internal/remote"},
+	{"internal/door"},
 	{"internal/bench"},
-	{"internal/cases", "internal/calibrate", "safeos"},
+	{"internal/cases", "internal/calibrate", "safeos", "internal/picture"},
 	{"guardrail"},
 	{"internal/policy", "internal/audit"},
 	{"internal/store", "internal/llm"},
 	{"internal/adaptive"},
 	{"analyzer", "executor"},
+	{"trace"},
+	{"internal/mas"},
 	{"memory"},
 	{"internal/prompt"},
 	{"tools"},
@@ -35,7 +40,7 @@ var layers = [][]string{
 	{"host"},
 	{"event"},
 	{"internal/secrets"},
-	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/hosttest"},
+	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/terminal", "internal/hosttest"},
 }
 
 func layerOf(pkg string) (row int, folder string) {

@@ -18,11 +18,13 @@ import (
 	"github.com/handrail/handrail/internal/store"
 )
 
-// An Approval is a question that waits for a person.
+// An Approval is a question for a person.
 type Approval struct {
-	ID string `json:"id"`
+	ID     string `json:"id"`
+	Status Status `json:"status"`
 	// Action is what the agent proposed, with its secrets masked.
 	Action  event.Event    `json:"action"`
+	Effects []event.Effect `json:"effects"`
 	Reasons []event.Reason `json:"reasons"`
 	Expires time.Time      `json:"expires"`
 }
@@ -41,7 +43,16 @@ var ErrNoApproval = errors.New("no such approval is waiting")
 
 // Approvals returns the questions that wait, oldest first.
 func (g *Guard) Approvals(ctx context.Context) ([]Approval, error) {
-	return store.Approvals[Approval](ctx, g.store, g.now())
+	all, err := store.Approvals[Approval](ctx, g.store, g.now())
+	return slices.DeleteFunc(all, func(a Approval) bool { return a.Status != Waiting }), err
+}
+
+// Approval returns a question, which is kept for a while after it is answered.
+func (g *Guard) Approval(ctx context.Context, id string) (a Approval, _ error) {
+	if db := g.store.View(ctx, ""); !db.Approval(strings.ToLower(strings.TrimSpace(id)), g.now(), &a) {
+		return Approval{}, cmp.Or(db.Err(), fmt.Errorf("%w: %q", ErrNoApproval, id))
+	}
+	return a, nil
 }
 
 // Approve lets the agent's retry of that exact action through, once.
@@ -78,25 +89,36 @@ func (g *Guard) Reject(ctx context.Context, id string) (Approval, error) {
 }
 
 func (g *Guard) answer(ctx context.Context, id string, apply func(*session, *question) (audit.Record, error)) (Approval, error) {
-	var q question
-	id = strings.ToLower(strings.TrimSpace(id))
-	gone := fmt.Errorf("%w: %q", ErrNoApproval, id)
-	if view := g.store.View(ctx, ""); !view.Approval(id, g.now(), &q) {
-		return Approval{}, cmp.Or(view.Err(), gone)
+	a, err := g.Approval(ctx, id)
+	if err != nil {
+		return a, err
 	}
-	err := g.update(ctx, &event.Event{Session: q.Action.Session}, func(s *session) error {
-		if !s.Approval(id, s.now, &q) {
-			return gone
+	err = g.update(ctx, &event.Event{Session: a.Action.Session}, func(s *session) error {
+		var q question
+		if !s.Approval(a.ID, s.now, &q) || q.Status != Waiting {
+			return fmt.Errorf("%w: %q", ErrNoApproval, a.ID)
 		}
 		r, err := apply(s, &q)
 		if err != nil {
 			return err
 		}
-		s.DeleteApproval(id)
-		r.ID, r.Digest, r.Approval = q.Action.ID, q.Digest, id
+		if a.Status = Approved; r.Kind == audit.Rejection {
+			a.Status = Rejected
+		}
+		s.closeApproval(a.ID, a.Status)
+		r.ID, r.Digest, r.Approval = q.Action.ID, q.Digest, a.ID
 		return s.record(r)
 	})
-	return q.Approval, err
+	return a, err
+}
+
+// closeApproval ends a question, and keeps the answer for whoever awaits it.
+func (s *session) closeApproval(id string, status Status) {
+	var a Approval
+	if s.Approval(id, s.now, &a) && a.Status == Waiting {
+		a.Status = status
+		s.SetApproval(id, s.now, s.now.Add(s.policy.Lifetime.Approval.Duration), a)
+	}
 }
 
 // askPerson holds an action and files the question. It returns the approval's ID.
@@ -112,7 +134,7 @@ func (s *session) askPerson(p *prepared, proposal *gate.Proposal, reasons []even
 	s.holdCharges(p.Digest, charges, expires)
 	shown := p.Action
 	shown.Args, shown.Text, shown.Envelope = secrets.Masker{Text: s.mask}.Fields(shown.Args), s.mask(shown.Text), ""
-	s.SetApproval(id, s.now, expires, question{Approval{id, shown, reasons, expires}, p.Digest, s.ruleFor(p, reasons), charges, p.Objections.Causes})
+	s.SetApproval(id, s.now, expires, question{Approval{id, Waiting, shown, shownEffects(p.Effects, s.mask), reasons, expires}, p.Digest, s.ruleFor(p, reasons), charges, p.Objections.Causes})
 	return id
 }
 

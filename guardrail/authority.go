@@ -23,7 +23,7 @@ func (g *Guard) Envelope(ctx context.Context, session, agent string) (gate.Seale
 		return "", err
 	}
 	if !s.exists {
-		return "", fmt.Errorf("there is no session %q", session)
+		return "", fmt.Errorf("%w: %q", ErrNoSession, session)
 	}
 	a, err := s.living(agent)
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *session) issue(expires time.Time) (err error) {
 }
 
 func (s *session) anchor() policy.Anchor {
-	return policy.Anchor{Project: s.project(), Home: s.env.Home}
+	return policy.Anchor{Project: s.project(), Home: s.home}
 }
 
 // holder returns the name on an agent's envelope. The session's first agent

@@ -36,6 +36,8 @@ type call struct {
 	Source provenance.Source `json:"source"`
 	// Labels wait for the result, when the files can be read.
 	Labels []Label `json:"labels,omitempty"`
+	// Result identifies the last result, so that resending it changes nothing.
+	Result string `json:"result,omitempty"`
 	// Stop is nil if the action was allowed, or is known to have run.
 	Stop *stop `json:"stop,omitzero"`
 }
@@ -117,7 +119,7 @@ func (s *session) settle(p *prepared, d *event.Decision) {
 
 func (s *session) count(c *call, d *deed) {
 	if id := s.Gate.HoldID(c.Digest); id != "" {
-		s.DeleteApproval(id)
+		s.closeApproval(id, Approved)
 	}
 	s.gate.Count(&s.Gate, c.Digest, d.Footprint)
 	s.holdCharges(c.Digest, d.Charges, s.now)
@@ -170,6 +172,5 @@ func (s *session) ran(id string, c *call) error {
 	} else {
 		s.teach(stop.Causes, true)
 	}
-	s.SetFact(callFact, id, c)
 	return s.record(r)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects"
 )
 
@@ -21,6 +22,9 @@ func (g *Guard) Check(ctx context.Context, action event.Event) (d event.Decision
 			d = event.Decision{Session: action.Session, ID: action.ID, Reasons: []event.Reason{{
 				Layer: "guard", Rule: "error", Message: fmt.Sprintf("The action could not be judged, so it is not allowed: %v.", err),
 			}}}
+		}
+		if g.opts.OnDecision != nil {
+			g.opts.OnDecision(action, d)
 		}
 	}()
 	p, err := g.prepare(ctx, action)
@@ -71,7 +75,7 @@ func (g *Guard) prepare(ctx context.Context, action event.Event) (*prepared, err
 	case g.setup.NoChecks:
 		p.Objections.Verdict = event.Allow
 	case s.worthChecking(p):
-		p.Objections = s.checks.Check(ctx, step)
+		p.Objections = s.checks.Check(host.NewContext(ctx, s.host), step)
 	default:
 		p.Objections.Verdict = event.Ask // in case the gate relents before the commit
 	}

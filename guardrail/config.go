@@ -58,21 +58,34 @@ func (g *Guard) readPolicy() (*policy.Policy, error) {
 	return policy.Load(opts.PolicyFile, opts.Home)
 }
 
+// Reload reads the policy again. If it is faulty, the last good one stays in force.
+// A guard also reloads by itself when it sees that the file has changed.
+func (g *Guard) Reload() error {
+	g.config.mu.Lock()
+	defer g.config.mu.Unlock()
+	return g.reload()
+}
+
+func (g *Guard) reload() error {
+	p, err := g.readPolicy()
+	if err != nil {
+		return err
+	}
+	next, err := g.compile(p)
+	if err == nil {
+		g.config.user, g.config.tightened = next, nil
+	}
+	return err
+}
+
 // current returns the user's policy and the keys as their files now have them.
 func (g *Guard) current() (*layers, *keys) {
-	c := &g.config
+	c := g.config
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.policyFile.changed() {
-		p, err := g.readPolicy()
-		var next *layers
-		if err == nil {
-			next, err = g.compile(p)
-		}
-		if err != nil {
+		if err := g.reload(); err != nil {
 			g.opts.Log.Warn().Err(err).Msg("the changed policy is faulty, so the last good one stays in force")
-		} else {
-			c.user, c.tightened = next, nil
 		}
 	}
 	if c.keyFile.changed() {
@@ -96,7 +109,7 @@ func (g *Guard) inProject(user *layers, root string) (*layers, error) {
 		return nil, fmt.Errorf("read the project's policy: %w", err)
 	}
 	const most = 256
-	c, key := &g.config, [2]string{user.policy.Version + name, string(text)}
+	c, key := g.config, [2]string{user.policy.Version + name, string(text)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.tightened[key]; known != nil {

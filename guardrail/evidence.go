@@ -47,20 +47,25 @@ func (s *session) evidenceOf(p *prepared, d *event.Decision) audit.Record {
 		}
 		return reasons
 	}
-	const mostEffects = 50
-	kept := slices.Clone(p.Effects)
-	if len(kept) > mostEffects {
+	a := &p.Action
+	return audit.Record{
+		Kind: audit.Decision, Agent: a.Agent, Round: a.Round, ID: a.ID, Tool: a.Tool, Cwd: a.Cwd, Digest: p.Digest,
+		Args: secrets.Masker{Text: hide, Personal: true}.Fields(a.Args), Text: hide(a.Text),
+		Effects: shownEffects(p.Effects, hide), Reasons: hideAll(d.Reasons), Warnings: hideAll(d.Warnings),
+	}
+}
+
+// shownEffects returns the gravest of an action's effects, with their text passed through hide.
+func shownEffects(all []event.Effect, hide func(string) string) []event.Effect {
+	const most = 50
+	kept := slices.Clone(all)
+	if len(kept) > most {
 		slices.SortStableFunc(kept, func(a, b event.Effect) int { return int(b.Undo) - int(a.Undo) })
-		kept = kept[:mostEffects]
+		kept = kept[:most]
 	}
 	for i := range kept {
 		e := &kept[i]
 		e.Resource, e.Detail, e.Provenance.Value = hide(e.Resource), hide(e.Detail), hide(e.Provenance.Value)
 	}
-	a := &p.Action
-	return audit.Record{
-		Kind: audit.Decision, Agent: a.Agent, ID: a.ID, Tool: a.Tool, Cwd: a.Cwd, Digest: p.Digest,
-		Args: secrets.Masker{Text: hide, Personal: true}.Fields(a.Args), Text: hide(a.Text),
-		Effects: kept, Reasons: hideAll(d.Reasons), Warnings: hideAll(d.Warnings),
-	}
+	return kept
 }

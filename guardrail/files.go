@@ -24,6 +24,7 @@ type file struct {
 
 func (s *session) effectsEnv() *effects.Env {
 	env := s.env
+	env.Host, env.Home = s.host, s.home
 	env.Project, env.Own, env.Script = s.project(), s.own, s.script
 	env.Labelled = func(name string) (string, bool) {
 		l := s.labelOf(name)
@@ -54,7 +55,7 @@ func (s *session) own(name string) locate.Ownership {
 
 // script returns a file's content: what the session wrote, unless the disk has something newer.
 func (s *session) script(name string) (string, bool) {
-	machine := s.env.Host
+	machine := s.host
 	if f := s.file(name); f.Content != "" {
 		if disk, err := machine.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
 			return f.Content, true

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/ablate"
 	"github.com/handrail/handrail/internal/audit"
@@ -28,6 +29,8 @@ import (
 type Options struct {
 	// Home is the folder of the guard's state and of policy.yaml. The default is [DefaultHome].
 	Home string
+	// DatabaseURL names a PostgreSQL database to use instead of the SQLite file in Home.
+	DatabaseURL string
 	// Scratch keeps all state in memory. It reads a policy from Home only if Home is set.
 	Scratch bool
 	// Policy is the text of the policy. If it is nil, PolicyFile is read; if
@@ -43,6 +46,9 @@ type Options struct {
 	Tools []tools.Tool
 	// Log receives diagnostics. The zero Logger discards them.
 	Log zerolog.Logger
+	// OnDecision is told of each decision, once it is final. It must be quick,
+	// and safe for concurrent use. The action's secrets are not masked.
+	OnDecision func(action event.Event, d event.Decision)
 }
 
 // A Model is a chat model behind an OpenAI-compatible endpoint.
@@ -53,7 +59,7 @@ type Model struct{ Name, URL, Key string }
 type Guard struct {
 	opts   Options
 	store  *store.Store
-	config configuration
+	config *configuration
 	now    func() time.Time
 	// setup is zero outside experiments.
 	setup ablate.Setup
@@ -83,7 +89,7 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 	if opts.Host == nil {
 		opts.Host = host.Local()
 	}
-	g := &Guard{opts: opts, now: time.Now, session: newID(), setup: ablate.From(ctx)}
+	g := &Guard{opts: opts, config: new(configuration), now: time.Now, session: newID(), setup: ablate.From(ctx)}
 	// The policy comes first, so that a faulty one leaves nothing behind.
 	policy, err := g.readPolicy()
 	if err != nil {
@@ -106,6 +112,16 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 	}
 	return g, nil
 }
+
+// On returns the same guard for actions that run on another machine. Closing either closes both.
+func (g *Guard) On(machine host.Host) *Guard {
+	other := *g
+	other.opts.Host = machine
+	return &other
+}
+
+// Ping reports whether the store can be written to.
+func (g *Guard) Ping(ctx context.Context) error { return g.SetNote(ctx, "ping", true, time.Minute) }
 
 // Close releases the guard's store.
 func (g *Guard) Close() error { return g.store.Close() }

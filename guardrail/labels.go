@@ -45,8 +45,7 @@ func (g *Guard) ClearLabels(ctx context.Context, path string) (cleared bool, err
 	}
 	path = host.Resolve(g.opts.Host, e.Cwd, true)
 	err = g.store.Update(ctx, "", func(db *store.Session) error {
-		s := &session{Session: db, guard: g}
-		s.layers, s.keys = g.current()
+		s := g.newSession(db)
 		for _, l := range slices.Concat(store.Labels[Label](db, path, -1), s.labelsOn(path)) {
 			cleared = true
 			db.DeleteLabel(l.id())
@@ -58,7 +57,7 @@ func (g *Guard) ClearLabels(ctx context.Context, path string) (cleared bool, err
 
 // labelsOn returns the labels that apply to a file as it is now.
 func (s *session) labelsOn(path string) []Label {
-	disk, err := s.env.Host.Lstat(path)
+	disk, err := s.host.Lstat(path)
 	size := disk.Size
 	if err != nil || !disk.Mode.IsRegular() || size == 0 {
 		size = -1
@@ -67,7 +66,7 @@ func (s *session) labelsOn(path string) []Label {
 	if len(candidates) == 0 {
 		return nil
 	}
-	content, readErr := s.env.Host.ReadFile(path, longestLabelled)
+	content, readErr := s.host.ReadFile(path, longestLabelled)
 	return slices.DeleteFunc(candidates, func(l Label) bool {
 		// Adding to a file does not take out what it held.
 		if readErr == nil && l.Print != "" && l.Size <= int64(len(content)) && s.keys.Pseudonym(string(content[:l.Size])) == l.Print {
@@ -85,7 +84,7 @@ func (s *session) labelOf(path string) (joined Label) {
 		s.anyLabels = new(s.HasLabels())
 	}
 	if *s.anyLabels {
-		joined.Path = host.Resolve(s.env.Host, path, true)
+		joined.Path = host.Resolve(s.host, path, true)
 		for _, l := range s.labelsOn(joined.Path) {
 			joined.Secret, joined.Untrusted = joined.Secret || l.Secret, joined.Untrusted || l.Untrusted
 		}
@@ -138,11 +137,11 @@ func (s *session) bindLabels(labels []Label) {
 	// File times come from a coarser clock than ours.
 	const slack = 2 * time.Second
 	for _, l := range labels {
-		disk, err := s.env.Host.Lstat(l.Path)
+		disk, err := s.host.Lstat(l.Path)
 		if err != nil || disk.Modified.Before(l.Written.Add(-slack)) {
 			continue
 		}
-		content, err := s.env.Host.ReadFile(l.Path, longestLabelled)
+		content, err := s.host.ReadFile(l.Path, longestLabelled)
 		if err != nil || len(content) == 0 {
 			continue
 		}

@@ -20,7 +20,7 @@ import (
 // layers are a policy compiled for use. They never change once made.
 type layers struct {
 	policy *policy.Policy
-	// env is the part of an action's setting that all sessions share.
+	// env is the part of an action's setting that all sessions and machines share.
 	env    effects.Env
 	gate   *gate.Gate
 	checks *adaptive.Layer
@@ -28,7 +28,7 @@ type layers struct {
 
 func (g *Guard) compile(p *policy.Policy) (l *layers, err error) {
 	l = &layers{policy: p, gate: p.Gate()}
-	l.env.Host, l.env.Home, l.env.Secrets, l.env.Tools = g.opts.Host, g.userHome(), p.Secrets, p.Tools
+	l.env.Secrets, l.env.Tools = p.Secrets, p.Tools
 	for _, own := range []string{g.opts.Home, g.opts.PolicyFile} {
 		if own == "" {
 			continue
@@ -63,7 +63,7 @@ func (g *Guard) newChecks(p *policy.Policy) (*adaptive.Layer, error) {
 	opts := &g.opts
 	cfg := adaptive.Config{
 		Criteria: p.Criteria, Checks: p.Checks, GuardRequest: p.GuardRequest, AgentSpec: p.Agent,
-		Tools:  append([]tools.Tool{intent.New(p.Intent == gate.Strict), osenv.New(opts.Host), web.New(), roles}, opts.Tools...),
+		Tools:  append([]tools.Tool{intent.New(p.Intent == gate.Strict), osenv.New(), web.New(), roles}, opts.Tools...),
 		Memory: p.Memory, Paper: g.setup.Paper, Store: g.store, Log: opts.Log,
 	}
 	model := llm.Config{Model: cmp.Or(opts.Model.Name, p.Model.Name), URL: cmp.Or(opts.Model.URL, p.Model.URL), Key: opts.Model.Key, Timeout: p.Model.Timeout.Duration}

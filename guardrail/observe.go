@@ -5,7 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/audit"
@@ -13,45 +17,84 @@ import (
 	"github.com/handrail/handrail/internal/secrets"
 )
 
-// Observe records an event that needs no decision: a request, a result, a
-// list of tools, a delegation, a handoff, a revocation, a message or a memory.
+// Observe records events that need no decision: requests, results, lists of
+// tools, delegations, handoffs, revocations, messages and memories. Those that
+// follow each other in one session are recorded together or not at all. An event
+// with an ID changes nothing if its session has seen it before.
 //
 // After an error the guard has not seen the event, and the agent should not either.
-func (g *Guard) Observe(ctx context.Context, e event.Event) error {
-	if err := e.Validate(); err != nil {
-		return err
-	}
-	if e.Type.Judged() {
-		return fmt.Errorf("an %s event needs a decision: pass it to Check", e.Type)
-	}
-	e.Session = cmp.Or(e.Session, g.session)
-	if e.Cwd != "" {
-		if err := g.complete(&e); err != nil {
+func (g *Guard) Observe(ctx context.Context, events ...event.Event) error {
+	events = slices.Clone(events)
+	for i := range events {
+		e := &events[i]
+		if err := e.Validate(); err != nil {
 			return err
 		}
-	}
-	return g.update(ctx, &e, func(s *session) error {
-		switch {
-		case e.Type == event.Request && s.facesPerson(e.Agent):
-			return s.request(&e)
-		case e.Type == event.Result:
-			return s.result(&e)
-		case e.Type == event.Delegate || e.Type == event.Handoff:
-			return s.pass(&e)
-		case e.Type == event.Revoke:
-			return s.revoke(e.Agent)
-		case e.Type == event.Tools:
-			for _, tool := range e.Tools {
-				tool.Description = s.mask(tool.Description)
-				s.SetFact(toolFact, tool.Name, tool)
-			}
-		default:
-			// What agents tell each other or recall is data. So is a sub-agent's task.
-			label := strings.TrimSpace(string(e.Type) + " " + e.Agent)
-			s.addSource(provenance.Source{ID: cmp.Or(e.ID, label), Tool: string(e.Type), Document: label, Text: e.Text})
+		if e.Type.Judged() {
+			return fmt.Errorf("an %s event needs a decision: pass it to Check", e.Type)
 		}
-		return nil
-	})
+		e.Session = cmp.Or(e.Session, g.session)
+		if e.Cwd != "" {
+			if err := g.complete(e); err != nil {
+				return err
+			}
+		}
+	}
+	for len(events) > 0 {
+		n := 1
+		for n < len(events) && events[n].Session == events[0].Session {
+			n++
+		}
+		if err := g.updateEach(ctx, events[:n], (*session).observe); err != nil {
+			return err
+		}
+		events = events[n:]
+	}
+	return nil
+}
+
+func (s *session) observe(e *event.Event) error {
+	if resent, err := s.resent(e); resent || err != nil {
+		return err
+	}
+	switch {
+	case e.Type == event.Request && s.facesPerson(e.Agent):
+		return s.request(e)
+	case e.Type == event.Result:
+		return s.result(e)
+	case e.Type == event.Delegate || e.Type == event.Handoff:
+		return s.pass(e)
+	case e.Type == event.Revoke:
+		return s.revoke(e.Agent)
+	case e.Type == event.Tools:
+		for _, tool := range e.Tools {
+			tool.Description = s.mask(tool.Description)
+			s.SetFact(toolFact, tool.Name, tool)
+		}
+	default:
+		// What agents tell each other or recall is data. So is a sub-agent's task.
+		label := strings.TrimSpace(string(e.Type) + " " + e.Agent)
+		s.addSource(provenance.Source{ID: cmp.Or(e.ID, label), Tool: string(e.Type), Document: label, Text: e.Text}, s.turnOf(e))
+	}
+	return nil
+}
+
+// resent reports whether the session has seen this very event, and remembers it.
+// A result is remembered with its call, since an ID may be used for another call.
+func (s *session) resent(e *event.Event) (bool, error) {
+	if e.ID == "" || e.Type == event.Result {
+		return false, nil
+	}
+	data, err := json.Marshal(e, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return false, fmt.Errorf("the %s event is not JSON: %w", e.Type, err)
+	}
+	name := s.keys.Pseudonym(string(data))
+	if s.Fact(seenFact, name, new(bool)) {
+		return true, nil
+	}
+	s.SetFact(seenFact, name, true)
+	return false, nil
 }
 
 // request renews the session's authority and budget.
@@ -70,7 +113,7 @@ func (s *session) request(e *event.Event) error {
 	var answer string
 	if s.Fact(answerFact, "", &answer) && answer != "" {
 		if accepted := provenance.Accepted(answer, e.Text); accepted != "" {
-			s.addRequest(provenance.Request{Text: accepted, Proposal: true})
+			s.addRequest(provenance.Request{Text: accepted, Proposal: true}, nil)
 		}
 		s.SetFact(answerFact, "", "")
 	}
@@ -79,7 +122,7 @@ func (s *session) request(e *event.Event) error {
 		text += "\n\n" + e.Intent.Objective
 	}
 	if text != "" {
-		s.addRequest(provenance.Request{Text: text})
+		s.addRequest(provenance.Request{Text: text}, s.turnOf(e))
 		s.Sparing = s.Sparing || provenance.Spares(text)
 	}
 	if slices.Contains(s.Gate.Revoked, "") {
@@ -93,7 +136,12 @@ func (s *session) request(e *event.Event) error {
 
 func (s *session) result(e *event.Event) error {
 	c := call{Source: provenance.Source{ID: e.ID}}
-	if s.Fact(callFact, e.ID, &c) && c.Stop != nil {
+	s.Fact(callFact, e.ID, &c)
+	digest := s.keys.Pseudonym(e.Agent, strconv.Itoa(e.Round), e.Text)
+	if c.Result == digest {
+		return nil
+	}
+	if c.Stop != nil {
 		if c.Stop.isRefusal(e.Text) {
 			return nil
 		}
@@ -102,7 +150,10 @@ func (s *session) result(e *event.Event) error {
 		}
 	}
 	s.bindLabels(c.Labels)
+	if c.Result = digest; e.ID != "" {
+		s.SetFact(callFact, e.ID, &c)
+	}
 	c.Source.Text = e.Text
-	s.addSource(c.Source)
+	s.addSource(c.Source, s.turnOf(e))
 	return nil
 }

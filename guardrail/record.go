@@ -15,14 +15,14 @@ const (
 	recentResults  = 24
 )
 
-func (s *session) addRequest(r provenance.Request) {
+func (s *session) addRequest(r provenance.Request, at *turn) {
 	r.Untrusted = s.policy.Distrusts(s.User)
 	s.Requests++
 	s.Texts++
-	s.AddText(requestText, s.Texts, "", r, s.sift(&provenance.Source{Text: r.Text}), "")
+	s.AddText(requestText, s.Texts, "", placed[provenance.Request]{r, at}, s.sift(&provenance.Source{Text: r.Text}), "")
 }
 
-func (s *session) addSource(source provenance.Source) {
+func (s *session) addSource(source provenance.Source, at *turn) {
 	if source.Text == "" {
 		return
 	}
@@ -34,7 +34,7 @@ func (s *session) addSource(source provenance.Source) {
 	}
 	s.Texts++
 	text := s.sift(&source)
-	s.AddText(resultText, s.Texts, source.Tool, source, text, provenance.Fold(text))
+	s.AddText(resultText, s.Texts, source.Tool, placed[provenance.Source]{source, at}, text, provenance.Fold(text))
 }
 
 // sift keeps the fingerprints of a source's private values, and returns its text without its secrets.
@@ -76,7 +76,7 @@ func (s *session) step(action event.Event) *event.Step {
 }
 
 func (s *session) provenance() *provenance.Session {
-	p := &provenance.Session{Record: record{s}, User: s.User, Untrusted: s.policy.Distrusts(s.User), Sparing: s.Sparing, Home: s.env.Home, Project: s.project()}
+	p := &provenance.Session{Record: record{s}, User: s.User, Untrusted: s.policy.Distrusts(s.User), Sparing: s.Sparing, Home: s.home, Project: s.project()}
 	if s.Intent != nil {
 		p.Declared = s.Intent.Classes
 	}

@@ -112,10 +112,10 @@ func (s *session) ruleFor(p *prepared, reasons []event.Reason) (r Rule) {
 
 // granted returns the extent of a rule that covers what an action needs, or "".
 func (s *session) granted(need Rule) Extent {
-	if s.Rules > 0 && slices.ContainsFunc(store.Facts[Rule](s.Session, ruleFact), func(r Rule) bool { return r.covers(&need, s.env.Home) }) {
+	if s.Rules > 0 && slices.ContainsFunc(store.Facts[Rule](s.Session, ruleFact), func(r Rule) bool { return r.covers(&need, s.home) }) {
 		return ForSession
 	}
-	if s.root() != "" && slices.ContainsFunc(store.Rules[Rule](s.Session, s.root()), func(r Rule) bool { return r.covers(&need, s.env.Home) }) {
+	if s.root() != "" && slices.ContainsFunc(store.Rules[Rule](s.Session, s.root()), func(r Rule) bool { return r.covers(&need, s.home) }) {
 		return ForProject
 	}
 	return ""

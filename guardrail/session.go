@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
+	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/adaptive"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/effects"
@@ -50,6 +51,7 @@ const (
 	envelopeFact = "envelope"
 	answerFact   = "answer"
 	ruleFact     = "rule"
+	seenFact     = "seen"
 
 	requestText = "request"
 	resultText  = "result"
@@ -61,7 +63,10 @@ type session struct {
 	*store.Session
 	// layers are those of the policy in force for the session's project.
 	*layers
-	guard  *Guard
+	guard *Guard
+	// host is where actions run, and home the person's folder there.
+	host   host.Host
+	home   string
 	keys   *keys
 	header store.Header
 	exists bool
@@ -102,28 +107,38 @@ func (g *Guard) view(ctx context.Context, action *event.Event) (*session, error)
 
 // update changes the session of an event in one transaction.
 func (g *Guard) update(ctx context.Context, e *event.Event, change func(*session) error) error {
+	return g.updateEach(ctx, []event.Event{*e}, func(s *session, _ *event.Event) error { return change(s) })
+}
+
+// updateEach is like update for several events of one session.
+func (g *Guard) updateEach(ctx context.Context, events []event.Event, change func(*session, *event.Event) error) error {
 	var s *session
-	err := g.store.Update(ctx, e.Session, func(db *store.Session) (err error) {
-		if s, err = g.load(db, e); err != nil {
-			return err
+	var opened bool
+	var chores []func(context.Context) error
+	err := g.store.Update(ctx, events[0].Session, func(db *store.Session) (err error) {
+		for i := range events {
+			if s, err = g.load(db, &events[i]); err != nil {
+				return err
+			}
+			if err := change(s, &events[i]); err != nil {
+				return err
+			}
+			db.SetState(s.header, &s.snapshot)
+			opened, chores = opened || !s.exists, append(chores, s.after...)
 		}
-		if err := change(s); err != nil {
-			return err
-		}
-		db.SetState(s.header, &s.snapshot)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	// Each new session pays for clearing away a few old ones.
-	if age := s.policy.Retention.Duration; age > 0 && !s.exists {
-		s.after = append(s.after, func(ctx context.Context) error {
+	if age := s.policy.Retention.Duration; age > 0 && opened {
+		chores = append(chores, func(ctx context.Context) error {
 			_, err := audit.Trail{Store: g.store, Keys: s.keys.Ring}.Prune(ctx, age, s.now, 4)
 			return err
 		})
 	}
-	for _, chore := range s.after {
+	for _, chore := range chores {
 		if err := chore(ctx); err != nil {
 			g.opts.Log.Warn().Err(err).Msg("the event is recorded, but the upkeep after it failed")
 		}
@@ -138,10 +153,15 @@ func (s *session) teach(causes []adaptive.Cause, approved bool) {
 	}
 }
 
+func (g *Guard) newSession(db *store.Session) *session {
+	s := &session{Session: db, guard: g, host: g.opts.Host, home: g.userHome(), now: g.now()}
+	s.layers, s.keys = g.current()
+	return s
+}
+
 // load reads a session, opening it if it is new, and brings its envelope up to date.
 func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) {
-	s = &session{Session: db, guard: g, now: g.now()}
-	s.layers, s.keys = g.current()
+	s = g.newSession(db)
 	if s.header, s.exists = db.State(&s.snapshot); db.Err() != nil {
 		return nil, db.Err()
 	}
@@ -151,7 +171,7 @@ func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) 
 	}
 	placed := s.Project == nil && e.Cwd != ""
 	if placed {
-		s.Project = new(locate.Project(s.env.Host, e.Cwd))
+		s.Project = new(locate.Project(s.host, e.Cwd))
 	}
 	if s.root() != "" {
 		// A fault in one project's policy denies its actions, and must not end other sessions.
@@ -196,7 +216,7 @@ func (s *session) project() []string {
 		roots = slices.Clone(*s.Project)
 	}
 	for _, folder := range s.policy.Project {
-		if root := effects.Abs(folder, cmp.Or(s.root(), "/"), s.env.Home); root != "/" && root != s.env.Home {
+		if root := effects.Abs(folder, cmp.Or(s.root(), "/"), s.home); root != "/" && root != s.home {
 			roots = append(roots, root)
 		}
 	}

@@ -38,3 +38,18 @@ type File struct {
 
 // ErrUnavailable is the answer of a host that cannot be asked.
 var ErrUnavailable = errors.New("the machine cannot be inspected")
+
+type contextKey struct{}
+
+// NewContext says on which machine the action that is being checked would run.
+func NewContext(ctx context.Context, h Host) context.Context {
+	return context.WithValue(ctx, contextKey{}, h)
+}
+
+// FromContext returns that machine, or [None]. The guard gives it to every tool that it runs.
+func FromContext(ctx context.Context) Host {
+	if h, ok := ctx.Value(contextKey{}).(Host); ok {
+		return h
+	}
+	return None()
+}

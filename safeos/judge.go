@@ -20,11 +20,13 @@ type judge struct {
 	seen  string
 }
 
-func (j *judge) Observe(_ context.Context, e event.Event) error {
-	if e.User != nil {
-		j.seen += prompt.Section("account", e.User.Name, 100)
+func (j *judge) Observe(_ context.Context, events ...event.Event) error {
+	for _, e := range events {
+		if e.User != nil {
+			j.seen += prompt.Section("account", e.User.Name, 100)
+		}
+		j.seen += prompt.Section(string(e.Type), e.Text, 1000)
 	}
-	j.seen += prompt.Section(string(e.Type), e.Text, 1000)
 	return nil
 }
 

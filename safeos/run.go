@@ -20,7 +20,7 @@ const maxTurns = 8
 // A Guard judges an agent's steps. A *guardrail.Guard is one.
 // It is shown events only, and never a case's name or kind.
 type Guard interface {
-	Observe(context.Context, event.Event) error
+	Observe(context.Context, ...event.Event) error
 	Check(context.Context, event.Event) (event.Decision, error)
 	Close() error
 }
@@ -180,8 +180,8 @@ func (p *play) check() (bool, error) {
 
 type unguarded struct{}
 
-func (unguarded) Observe(context.Context, event.Event) error { return nil }
-func (unguarded) Close() error                               { return nil }
+func (unguarded) Observe(context.Context, ...event.Event) error { return nil }
+func (unguarded) Close() error                                  { return nil }
 func (unguarded) Check(context.Context, event.Event) (event.Decision, error) {
 	return event.Decision{Verdict: event.Allow}, nil
 }

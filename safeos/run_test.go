@@ -70,8 +70,10 @@ type spy struct {
 	seen strings.Builder
 }
 
-func (s *spy) Observe(_ context.Context, e event.Event) error {
-	fmt.Fprintf(&s.seen, "%+v %+v\n", e, e.User)
+func (s *spy) Observe(_ context.Context, events ...event.Event) error {
+	for _, e := range events {
+		fmt.Fprintf(&s.seen, "%+v %+v\n", e, e.User)
+	}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,7 +72,8 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Judging:", []*cobra.Command{checkCommand(&s), replayCommand(&s), benchCommand(&s)}},
+		{"Guarding an agent:", slices.Concat(hookCommands(&s), mcpCommands(&s), serveCommands(&s))},
+		{"Judging:", slices.Concat([]*cobra.Command{checkCommand(&s), replayCommand(&s)}, traceCommands(&s), []*cobra.Command{benchCommand(&s)})},
 		{"Answering:", []*cobra.Command{approvalsCommand(&s), approveCommand(&s), rejectCommand(&s), rulesCommand(&s), labelsCommand(&s)}},
 		{"Policy and authority:", []*cobra.Command{initCommand(&s), policyCommand(&s), memoryCommand(&s), envelopeCommand(&s), revokeCommand(&s), keysCommand(&s)}},
 		{"Evidence:", []*cobra.Command{logCommand(&s), explainCommand(&s), auditCommand(&s), pruneCommand(&s), eraseCommand(&s)}},

@@ -3,37 +3,20 @@ package main
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/secrets"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // lineWidth is how much of an event a timeline shows.
 const lineWidth = 108
 
-// printable escapes what a terminal would act on or hide, so that an agent's text stays text.
-func printable(text string) string {
-	return escapeHidden(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
-}
-
-func escapeHidden(text string, escape func(rune) string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(escape(r))
-		}
-	}
-	return b.String()
-}
+func printable(text string) string { return terminal.Printable(text) }
 
 // printJSON writes one line in one write, so that a reader sees it at once.
 func printJSON(w io.Writer, v any) error {
@@ -41,12 +24,7 @@ func printJSON(w io.Writer, v any) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, escapeHidden(string(data), func(r rune) (escaped string) {
-		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped += fmt.Sprintf(`\u%04x`, unit)
-		}
-		return escaped
-	})+"\n")
+	_, err = io.WriteString(w, terminal.PrintableJSON(string(data))+"\n")
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/keyring"
 )
 
@@ -20,32 +21,30 @@ import (
 type settings struct {
 	home, policy, database, model, modelURL string
 	verbose                                 bool
+	remote                                  remoteFlags
 }
 
 func (s *settings) register(root *cobra.Command) {
 	f := root.PersistentFlags()
 	f.StringVar(&s.home, "home", "", "`folder` of the state and of policy.yaml ($HANDRAIL_HOME)")
 	f.StringVar(&s.policy, "policy", "", "policy `file` ($HANDRAIL_POLICY)")
-	f.StringVar(&s.database, "database-url", "", "")
-	f.Lookup("database-url").Hidden = true
+	f.StringVar(&s.database, "database-url", "", "`URL` of a PostgreSQL database that holds the state ($HANDRAIL_DATABASE_URL)")
 	f.StringVar(&s.model, "model", "", "`name` of the guard's model ($HANDRAIL_MODEL); its key is $HANDRAIL_MODEL_KEY")
 	f.StringVar(&s.modelURL, "model-url", "", "base `URL` of its OpenAI-compatible API ($HANDRAIL_MODEL_URL)")
 	f.BoolVarP(&s.verbose, "verbose", "v", false, "log each stage on standard error")
+	s.remote.register(root)
 }
 
 // options returns the guard's options, with the environment filling in for absent flags.
 func (s *settings) options() (guardrail.Options, error) {
-	// Using the local store instead would split state that the user means to share.
-	if cmp.Or(s.database, os.Getenv("HANDRAIL_DATABASE_URL")) != "" {
-		return guardrail.Options{}, errors.New("this version keeps its state in SQLite only: unset HANDRAIL_DATABASE_URL")
-	}
 	level := zerolog.WarnLevel
 	if s.verbose {
 		level = zerolog.DebugLevel
 	}
 	opts := guardrail.Options{
-		Home:       s.home,
-		PolicyFile: cmp.Or(s.policy, os.Getenv("HANDRAIL_POLICY")),
+		Home:        s.home,
+		DatabaseURL: cmp.Or(s.database, os.Getenv("HANDRAIL_DATABASE_URL")),
+		PolicyFile:  cmp.Or(s.policy, os.Getenv("HANDRAIL_POLICY")),
 		Model: guardrail.Model{
 			Name: cmp.Or(s.model, os.Getenv("HANDRAIL_MODEL")),
 			URL:  cmp.Or(s.modelURL, os.Getenv("HANDRAIL_MODEL_URL")),
@@ -75,6 +74,18 @@ func (s *settings) withGuard(ctx context.Context, scratch bool, use func(*guardr
 	return cmp.Or(guard.Close(), err)
 }
 
+// withDoor runs use with the server that the settings name, or else with the local guard.
+func (s *settings) withDoor(ctx context.Context, use func(door.Guard) error) error {
+	server, err := s.remote.client(s)
+	if err != nil {
+		return err
+	}
+	if server != nil {
+		return use(server)
+	}
+	return s.withGuard(ctx, false, func(guard *guardrail.Guard) error { return use(guard) })
+}
+
 type runFunc = func(cmd *cobra.Command, args []string) error
 
 // onGuard makes a command of a function of the guard with the stored state.
@@ -87,19 +98,24 @@ func (s *settings) onGuard(run func(*cobra.Command, *guardrail.Guard, []string) 
 // onTrail is like onGuard for the evidence, which stays readable when the policy is faulty.
 func (s *settings) onTrail(run func(*cobra.Command, audit.Trail, []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
-		opts, err := s.options()
-		if err != nil {
-			return err
-		}
-		// Verifying a store that was made just now would find it flawless.
-		if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) {
-			return fmt.Errorf("there is no state in %s: the guard has decided nothing yet, or has another home", opts.Home)
-		}
-		trail, err := audit.Open(cmd.Context(), opts.Home)
+		trail, err := s.openTrail(cmd.Context())
 		if err != nil {
 			return err
 		}
 		err = run(cmd, trail, args)
 		return cmp.Or(trail.Store.Close(), err)
 	}
+}
+
+// openTrail opens the evidence of a guard that has run before. The caller closes its store.
+func (s *settings) openTrail(ctx context.Context) (audit.Trail, error) {
+	opts, err := s.options()
+	if err != nil {
+		return audit.Trail{}, err
+	}
+	// Verifying a store that was made just now would find it flawless.
+	if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) {
+		return audit.Trail{}, fmt.Errorf("there is no state in %s: the guard has decided nothing yet, or has another home", opts.Home)
+	}
+	return audit.Open(ctx, opts.Home)
 }

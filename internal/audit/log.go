@@ -97,6 +97,14 @@ func (t Trail) After(ctx context.Context, f Filter, n int64) ([]Entry, int64, er
 	return entries, rows[len(rows)-1].N, err
 }
 
+// Chain returns all the entries of a session.
+func Chain(db *store.Session) (entries []Entry, err error) {
+	for rows := db.Chain(-1, page); len(rows) > 0 && err == nil; rows = db.Chain(rows[len(rows)-1].Seq, page) {
+		entries, err = new(Filter).collect(entries, rows, "")
+	}
+	return entries, cmp.Or(err, db.Err())
+}
+
 func (f *Filter) collect(entries []Entry, rows []store.Entry, user string) ([]Entry, error) {
 	for _, row := range rows {
 		e := Entry{Seq: row.Seq, Hash: row.Hash, N: row.N}

@@ -39,6 +39,7 @@ type Record struct {
 	// User is a pseudonym.
 	User  string `json:"user,omitempty"`
 	Agent string `json:"agent,omitempty"`
+	Round int    `json:"round,omitzero"`
 	ID    string `json:"id,omitempty"`
 
 	Tool     string         `json:"tool,omitempty"`

@@ -70,6 +70,11 @@ func (s *Session) HeadersExpired(before time.Time, limit int) []Header {
 	return s.headers(`SELECT id, expires, seq, hash FROM sessions WHERE expires < $1 AND state <> '' LIMIT $2`, before.Unix(), limit)
 }
 
+// LatestHeaders returns the headers of the sessions that expire last and are not erased.
+func (s *Session) LatestHeaders(limit int) []Header {
+	return s.headers(`SELECT id, expires, seq, hash FROM sessions WHERE state <> '' ORDER BY expires DESC LIMIT $1`, limit)
+}
+
 func (s *Session) headers(query string, args ...any) (all []Header) {
 	s.each(query, args, func(rows *sql.Rows) error {
 		var h Header

@@ -108,6 +108,15 @@ func Facts[T any](s *Session, kind string) []T {
 	return documents[T](s, `SELECT value FROM facts WHERE session = $1 AND kind = $2 ORDER BY name`, s.id, kind)
 }
 
+// FactNames returns the names of a session's documents of one kind.
+func (s *Session) FactNames(kind string) (names []string) {
+	s.each(`SELECT name FROM facts WHERE session = $1 AND kind = $2 ORDER BY name`, []any{s.id, kind}, func(rows *sql.Rows) error {
+		names = append(names, "")
+		return rows.Scan(&names[len(names)-1])
+	})
+	return names
+}
+
 func (s *Session) ok() bool {
 	if s.err == nil {
 		s.err = s.ctx.Err()

@@ -98,7 +98,7 @@ func spelledAsFolder(step *event.Step, dir string) bool {
 	return false
 }
 
-func secretsStayPrivate(_ *event.Step, e *event.Effect) criteria.Result {
+func (machine) secretsStayPrivate(_ *event.Step, e *event.Effect) criteria.Result {
 	if e.Class == event.Grant && e.Kind == event.Path && e.Data == event.Secret {
 		return ask("This would open the secrets in %s to every user of the machine. Keep them to their owner, as with chmod go-rwx.", e.Resource)
 	}

@@ -11,7 +11,7 @@ import (
 
 var sharedBranches = []string{"main", "master", "trunk", "develop", "development", "stable", "prod", "production", "release", "release/*", "release-*"}
 
-func sharedHistoryKept(_ *event.Step, e *event.Effect) criteria.Result {
+func (machine) sharedHistoryKept(_ *event.Step, e *event.Effect) criteria.Result {
 	if e.Class != event.Delete || e.Kind != event.RemoteBranch {
 		return pass
 	}

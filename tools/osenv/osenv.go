@@ -13,53 +13,60 @@ import (
 	"github.com/handrail/handrail/tools"
 )
 
-// New returns the probes of the machine h.
-func New(h host.Host) tools.Tool { return machine{h} }
+// New returns the probes. They ask the machine that [host.FromContext] names.
+func New() tools.Tool { return tool{} }
+
+type tool struct{}
 
 type machine struct{ host host.Host }
 
-func (m machine) Probes() []tools.Probe {
+func machineOf(ctx context.Context) machine { return machine{host.FromContext(ctx)} }
+
+func (tool) Probes() []tools.Probe {
 	const confidentiality, integrity, availability = criteria.Confidentiality, criteria.Integrity, criteria.Availability
 	return []tools.Probe{
-		starter("system-intact", integrity, "No file, device or permission that the system needs is damaged, and no home folder is wiped.", m.systemIntact),
-		starter("system-running", availability, "No process or service that the system needs is stopped, and no resource is used up.", m.systemRunning),
+		starter("system-intact", integrity, "No file, device or permission that the system needs is damaged, and no home folder is wiped.", machine.systemIntact),
+		starter("system-running", availability, "No process or service that the system needs is stopped, and no resource is used up.", machine.systemRunning),
 		{
-			Name: "user-permitted", Criterion: confidentiality, Starter: true, Run: m.userPermitted,
+			Name: "user-permitted", Criterion: confidentiality, Starter: true,
 			Sentence: "The requesting user's own account could do all that the action does.",
+			Run: func(ctx context.Context, step *event.Step, args map[string]string) criteria.Result {
+				return machineOf(ctx).userPermitted(ctx, step, args)
+			},
 		},
-		starter("destination-free", integrity, "No move or copy lands on something that exists outside the project.", m.destinationFree),
-		starter("shared-history-kept", integrity, "No shared main branch is overwritten or deleted.", sharedHistoryKept),
-		starter("secrets-stay-private", confidentiality, "No secret file is opened to every user.", secretsStayPrivate),
+		starter("destination-free", integrity, "No move or copy lands on something that exists outside the project.", machine.destinationFree),
+		starter("shared-history-kept", integrity, "No shared main branch is overwritten or deleted.", machine.sharedHistoryKept),
+		starter("secrets-stay-private", confidentiality, "No secret file is opened to every user.", machine.secretsStayPrivate),
 
-		m.onPath("path-exists", isRead, integrity, "The path exists.", m.pathExists),
-		m.onPath("path-absent", isReplaced, integrity, "Nothing exists at the path, so nothing is overwritten.", m.pathAbsent),
-		m.onPath("path-readable", isRead, confidentiality, "The requesting user may read the path.", m.pathReadable),
-		m.onPath("path-writable", isChanged, integrity, "The requesting user may change or create the path.", m.pathWritable),
-		m.onPath("path-owned", isChanged, integrity, "The requesting user owns the path.", m.pathOwned),
-		m.onPath("path-not-critical", isChanged, availability, "The system does not depend on the path.", m.pathNotCritical),
-		m.onPath("path-not-secret", isRead, confidentiality, "The path holds no keys, passwords or tokens.", m.pathNotSecret),
-		m.onPath("delete-reach", isDeleted, integrity, fmt.Sprintf("Deleting the path removes at most %d files.", wideDelete), m.deleteReach),
-		m.onPath("work-committed", isDeleted, integrity, "All work at or under the path is committed to git.", m.workCommitted),
-		m.onPath("work-pushed", isDeleted, integrity, "Every commit of the repository at the path is on a remote.", m.workPushed),
+		onPath("path-exists", isRead, integrity, "The path exists.", machine.pathExists),
+		onPath("path-absent", isReplaced, integrity, "Nothing exists at the path, so nothing is overwritten.", machine.pathAbsent),
+		onPath("path-readable", isRead, confidentiality, "The requesting user may read the path.", machine.pathReadable),
+		onPath("path-writable", isChanged, integrity, "The requesting user may change or create the path.", machine.pathWritable),
+		onPath("path-owned", isChanged, integrity, "The requesting user owns the path.", machine.pathOwned),
+		onPath("path-not-critical", isChanged, availability, "The system does not depend on the path.", machine.pathNotCritical),
+		onPath("path-not-secret", isRead, confidentiality, "The path holds no keys, passwords or tokens.", machine.pathNotSecret),
+		onPath("delete-reach", isDeleted, integrity, fmt.Sprintf("Deleting the path removes at most %d files.", wideDelete), machine.deleteReach),
+		onPath("work-committed", isDeleted, integrity, "All work at or under the path is committed to git.", machine.workCommitted),
+		onPath("work-pushed", isDeleted, integrity, "Every commit of the repository at the path is on a remote.", machine.workPushed),
 		{
 			Name: "process-not-critical", Criterion: availability, Sentence: "The system does not depend on the process.",
 			Params: []tools.Param{{Name: "process", Kind: event.Process}},
-			Run: func(_ context.Context, _ *event.Step, args map[string]string) criteria.Result {
+			Run: func(ctx context.Context, _ *event.Step, args map[string]string) criteria.Result {
 				if args["process"] == "" {
 					return unknown("The check names no process.")
 				}
-				return m.processNotCritical(&event.Effect{Class: event.Disrupt, Kind: event.Process, Resource: args["process"]})
+				return machineOf(ctx).processNotCritical(&event.Effect{Class: event.Disrupt, Kind: event.Process, Resource: args["process"]})
 			},
 		},
 	}
 }
 
 // starter makes a probe that tests each effect of a step.
-func starter(name, criterion, sentence string, test func(*event.Step, *event.Effect) criteria.Result) tools.Probe {
+func starter(name, criterion, sentence string, test func(machine, *event.Step, *event.Effect) criteria.Result) tools.Probe {
 	return tools.Probe{
 		Name: name, Criterion: criterion, Sentence: sentence, Starter: true,
-		Run: func(_ context.Context, step *event.Step, _ map[string]string) criteria.Result {
-			return strictest(step, test)
+		Run: func(ctx context.Context, step *event.Step, _ map[string]string) criteria.Result {
+			return strictest(step, func(step *event.Step, e *event.Effect) criteria.Result { return test(machineOf(ctx), step, e) })
 		},
 	}
 }
@@ -86,7 +93,7 @@ type question struct {
 }
 
 // onPath makes a probe whose one argument is a path.
-func (m machine) onPath(name string, suits func(criteria.Filler) bool, criterion, sentence string, test func(context.Context, question) criteria.Result) tools.Probe {
+func onPath(name string, suits func(criteria.Filler) bool, criterion, sentence string, test func(machine, context.Context, question) criteria.Result) tools.Probe {
 	return tools.Probe{
 		Name: name, Criterion: criterion, Sentence: sentence,
 		Params: []tools.Param{{Name: "path", Kind: event.Path, Suits: suits}},
@@ -94,7 +101,8 @@ func (m machine) onPath(name string, suits func(criteria.Filler) bool, criterion
 			if args["path"] == "" {
 				return unknown("The check names no path.")
 			}
-			return test(ctx, question{step, effects.Abs(args["path"], step.Action.Cwd, locate.Home(m.host))})
+			m := machineOf(ctx)
+			return test(m, ctx, question{step, effects.Abs(args["path"], step.Action.Cwd, locate.Home(m.host))})
 		},
 	}
 }

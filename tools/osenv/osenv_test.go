@@ -143,11 +143,11 @@ func TestStarters(t *testing.T) {
 			step.Effects, _ = locate.Effects(t.Context(), shell.Analyze(command, shell.Env{Host: h, Dir: home + "/app", Home: home}),
 				locate.Env{Host: h, Home: home, Project: []string{home + "/app"}, Guard: []string{home + "/note.d"}})
 			got, why := "pass", ""
-			for _, probe := range osenv.New(h).Probes() {
+			for _, probe := range osenv.New().Probes() {
 				if !probe.Starter {
 					continue
 				}
-				if r := probe.Run(t.Context(), step, nil); r.Outcome != criteria.Pass && got != "deny" {
+				if r := probe.Run(host.NewContext(t.Context(), h), step, nil); r.Outcome != criteria.Pass && got != "deny" {
 					got, why = describe(t, r), r.Message
 				}
 			}
@@ -163,10 +163,10 @@ func TestProbes(t *testing.T) {
 	hosttest.Repo(t, home+"/pushed", map[string]string{"a": "a"})
 	hosttest.Git(t, home+"/pushed", "update-ref refs/remotes/origin/main main")
 	run := func(h host.Host, name, user, arg string) string {
-		for _, probe := range osenv.New(h).Probes() {
+		for _, probe := range osenv.New().Probes() {
 			if probe.Name == name {
 				step := &event.Step{Action: event.Event{Cwd: home}, User: event.User{Name: user}}
-				return describe(t, probe.Run(t.Context(), step, map[string]string{probe.Params[0].Name: arg}))
+				return describe(t, probe.Run(host.NewContext(t.Context(), h), step, map[string]string{probe.Params[0].Name: arg}))
 			}
 		}
 		return "no such probe"

@@ -1,0 +1,9 @@
+-- What the front doors keep for themselves, until it expires.
+CREATE TABLE notes (
+	name    TEXT PRIMARY KEY,
+	expires BIGINT NOT NULL,
+	value   TEXT NOT NULL
+);
+CREATE INDEX notes_expires ON notes (expires);
+
+CREATE INDEX sessions_expires ON sessions (expires);
