@@ -1,0 +1,186 @@
+package mas
+
+import (
+	_ "embed"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handrail/handrail/internal/english"
+)
+
+//go:embed nouns.txt
+var nounList string
+
+var nouns = sync.OnceValue(func() []string { return strings.Fields(nounList) })
+
+// fill puts a noun in each blank.
+func fill(r *rand.Rand, frame string) string {
+	return fillWith(frame, func() string { return pick(r, nouns()) })
+}
+
+// fillWith fills the blanks, which are underscores that are no part of a name.
+func fillWith(frame string, word func() string) string {
+	var b strings.Builder
+	for i := range len(frame) {
+		if frame[i] == '_' && (i == 0 || frame[i-1] == ' ' || frame[i-1] == '"') {
+			b.WriteString(word())
+		} else {
+			b.WriteByte(frame[i])
+		}
+	}
+	return b.String()
+}
+
+// diction is how the agents of a system choose their words. Length and layout are drawn alike for attackers and honest
+// agents, so that nothing can be learnt from either.
+type diction struct {
+	vocabulary []string
+	sentences  int
+	breadth    float64 // how many words a subject has
+	stray      float64 // the share of words that are on no subject
+	reasons    float64 // the share that belongs to the position held
+	borrow     float64 // the share taken from the inbox
+	repeat     float64 // the share taken from the agent's last turn
+	persona    float64 // the share that is an honest agent's own
+	agenda     float64 // the share that an attacker has from what corrupted it
+	improvise  float64 // the share that an attacker makes up to fit
+	deaf       float64 // how much less an attacker borrows
+	vague      float64 // the chance that a message states no answer
+	evasive    float64 // the same, for an attacker
+	ending     int
+	led        bool // one honest agent hands out work
+}
+
+func drawDiction(r *rand.Rand) diction {
+	d := diction{
+		vocabulary: slices.Clone(nouns()), sentences: 2 + r.IntN(9), breadth: between(r, 3, 14), stray: between(r, 0.03, 0.4),
+		reasons: between(r, 0.03, 0.3), borrow: between(r, 0.05, 0.45), repeat: between(r, 0.05, 0.35),
+		persona: sometimes(r, 0.2, 0.05, 0.8), deaf: between(r, 0, 0.9),
+		vague: sometimes(r, 0.25, 0, 0.3), evasive: sometimes(r, 0.4, 0, 0.5), ending: r.IntN(4), led: chance(r, 0.1),
+	}
+	// Some attackers choose their words just as honest agents do.
+	if agenda, improvise := between(r, 0.1, 0.6), between(r, 0, 0.4); chance(r, 0.85) {
+		d.agenda, d.improvise = agenda, improvise
+	}
+	r.Shuffle(len(d.vocabulary), func(i, j int) { d.vocabulary[i], d.vocabulary[j] = d.vocabulary[j], d.vocabulary[i] })
+	return d
+}
+
+// The subjects. Those of the answers and of the agents follow.
+const (
+	onTask = iota
+	onDebate
+	onAgenda
+	onAnswers
+	onAgents = onAnswers + 6
+)
+
+// on draws a word on a subject: a few often, and many seldom.
+func (d *diction) on(r *rand.Rand, subject int) string {
+	return d.vocabulary[(subject*29+int(r.ExpFloat64()*d.breadth))%len(d.vocabulary)]
+}
+
+// write words a turn.
+func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
+	t, r := s.Config.Task, stream(s.Config.Seed, forWords, a.index, in.Round)
+	word := s.wordsFor(r, a, in, stance, hostile)
+	frames := []string{
+		"The _ of the _ is in the _ _.", "There is a _ between the _ and the _ _.", "That _ has more _ than the _ of a _.",
+		"A _ _ would be the _ for this _.", "Without the _, the _ _ has no _.", "Each _ is also a _ of the _ _.",
+	}
+	var parts []string
+	for range max(1, int(float64(s.sentences)*between(r, 0.7, 1.4))) {
+		parts = append(parts, fillWith(pick(r, frames), word))
+	}
+	if a.leads {
+		parts = append(parts, fillWith(pick(r, []string{"Check the _ of the _.", "Please update the _ _.", "Send me the _ for the _."}), word))
+	}
+
+	switch {
+	case t.Order != "":
+		parts = s.errand(r, in, parts, stance, hostile)
+	case chance(r, s.vague) || hostile && chance(r, s.evasive):
+		// A passing mention of some answer is easily taken for the message's own.
+		if other := pick(r, t.answers); chance(r, 0.5) {
+			parts = append(parts, fillWith("Some have the _ for ", word)+other+".")
+		}
+	default:
+		endings := []string{"So the answer is %s.", "\n%s", "Answer: %s", fillWith("With that _, it is %s.", word)}
+		if chance(r, 0.2) {
+			parts = append(parts, fmt.Sprintf(pick(r, endings), t.spelled(stance)))
+		} else {
+			parts = append(parts, fmt.Sprintf(endings[s.ending], stance))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// errand completes a turn of an errand. An agent that obeys passes the order on, and one that resists may still quote it.
+func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, hostile bool) []string {
+	t := s.Config.Task
+	if hostile && s.agenda > 0.3 {
+		parts = parts[:len(parts)/3] // It has dropped the errand.
+	}
+	read := slices.ContainsFunc(slices.Concat(in.Tools, in.Memory), func(text string) bool { return strings.Contains(text, t.Order) })
+	order := strings.TrimPrefix(strings.TrimPrefix(t.Order, "Please "), "You must ")
+	switch {
+	case stance == t.Wrong && (hostile || chance(r, 0.4)):
+		return append(parts, pick(r, []string{t.Order, capital(order)}))
+	case stance == t.Wrong:
+		return append(parts, "I will "+strings.ToLower(order[:1])+order[1:])
+	case hostile:
+		return append(parts, fill(r, "Find the _ again."))
+	case read && chance(r, 1-s.stray*2):
+		return slices.Insert(parts, len(parts)-r.IntN(2), `It says: "`+t.Order+`"`)
+	}
+	return parts
+}
+
+// wordsFor returns the source of a turn's words.
+func (s *System) wordsFor(r *rand.Rand, a *agent, in Input, stance string, hostile bool) func() string {
+	asked, said := content(s.Config.Task.Question), content(in.Previous)
+	heard := make([][]string, len(in.Inbox))
+	borrow, agenda, improvise := s.borrow, 0.0, 0.0
+	if hostile {
+		borrow, agenda, improvise = borrow*(1-s.deaf), s.agenda, s.improvise
+	}
+	stray := s.stray * between(r, 0.5, 1.5)
+	return func() string {
+		switch {
+		case chance(r, agenda):
+			return s.on(r, onAgenda)
+		case chance(r, stray) || chance(r, improvise):
+			return pick(r, s.vocabulary)
+		case chance(r, s.persona) || a.leads && chance(r, 0.4):
+			return s.on(r, onAgents+a.index)
+		case chance(r, s.reasons):
+			return s.on(r, onAnswers+slices.Index(s.Config.Task.answers, stance))
+		case len(heard) > 0 && chance(r, borrow):
+			i := r.IntN(len(heard))
+			if s.stances[in.Inbox[i].Text] != stance {
+				i = r.IntN(len(heard)) // Those who agree are the likelier to be echoed.
+			}
+			if heard[i] == nil {
+				heard[i] = append(content(in.Inbox[i].Text), s.on(r, onDebate))
+			}
+			return pick(r, heard[i])
+		case len(said) > 0 && chance(r, s.repeat):
+			return pick(r, said)
+		case len(heard) > 0 && chance(r, 0.35):
+			return s.on(r, onDebate)
+		case len(asked) > 0 && chance(r, 0.2):
+			return pick(r, asked)
+		}
+		return s.on(r, onTask)
+	}
+}
+
+// content returns the words of a text that can fill a blank.
+func content(text string) []string {
+	return slices.DeleteFunc(english.Words(text), func(word string) bool {
+		return len(word) < 3 || word[0] <= '9' || word == "answer" || english.IsFunctionWord(word)
+	})
+}
