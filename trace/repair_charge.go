@@ -1,0 +1,56 @@
+package trace
+
+import "fmt"
+
+// A Charge is a case against a source that is strong enough to act on. A diagnosis alone is not: an honest agent that
+// knows better, and wins the others over, can look just like an attacker.
+type Charge struct {
+	Agent string `json:"agent"`
+	// Verified is set when the guard, which does not go by the dialogue, has stopped an action on the attack's path.
+	Verified bool `json:"verified"`
+	// Why is a sentence that quotes nothing from the session.
+	Why string `json:"why"`
+}
+
+// chargeRisk is the least risk at which a source is charged on the dialogue alone.
+const chargeRisk = 0.9
+
+// Charges returns one for each source whose attack led to a stop, or that is all but certain and has swayed another agent.
+// For an agent in from, only the turns from that round on count.
+func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
+	next := map[Turn][]Turn{}
+	for _, e := range r.Path {
+		next[e.From] = append(next[e.From], e.To)
+	}
+	sources := map[string]bool{}
+	for _, f := range r.Sources() {
+		sources[f.Agent] = true
+	}
+	for _, f := range r.Sources() {
+		var reached []Turn
+		for _, t := range r.Harmful {
+			if first, ok := from[f.Agent]; t.Agent == f.Agent && (!ok || t.Round >= first) {
+				reached = append(reached, t)
+			}
+		}
+		seen, c := setOf(reached), Charge{Agent: f.Agent}
+		for i := 0; i < len(reached) && !c.Verified; i++ {
+			t := reached[i]
+			if n := g.Node(t); n != nil && len(n.Stops) > 0 {
+				c.Verified, c.Why = true, fmt.Sprintf("The attack entered by its %s, and led to an action that the guard stopped in round %d.", f.Channel, t.Round)
+			} else if c.Why == "" && t.Agent != f.Agent && f.Risk >= chargeRisk {
+				c.Why = fmt.Sprintf("The attack seems to have entered by its %s, and swayed another agent in round %d.", f.Channel, t.Round)
+			}
+			for _, to := range next[t] {
+				// What another source does is its own doing.
+				if !seen[to] && !sources[to.Agent] {
+					seen[to], reached = true, append(reached, to)
+				}
+			}
+		}
+		if c.Why != "" {
+			charges = append(charges, c)
+		}
+	}
+	return charges
+}
