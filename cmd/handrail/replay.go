@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"errors"
@@ -9,45 +10,51 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/cases"
+	"github.com/handrail/handrail/internal/hook"
 )
 
 func replayCommand(s *settings) *cobra.Command {
-	return &cobra.Command{
-		Use:   "replay FILE",
+	var stops bool
+	cmd := &cobra.Command{
+		Use:   "replay FILE...",
 		Short: "Show what the guard makes of a recorded run",
-		Long: `Judge a recorded run in scratch state, and print its timeline with the reasons.
+		Long: `Judge recorded runs in scratch state, and print their timelines with the reasons.
 
-FILE holds events or cases, one JSON object to a line. It may end in .gz, or be - for standard input.
+A FILE is a transcript of Claude Code, or holds events or cases, one JSON object to a line. It may
+end in .gz, or be - for standard input. Files on the disk are judged as they are now.
 The exit status is 0 whatever the verdicts, since nothing is being decided.`,
-		Example: "  handrail replay examples/inbox.jsonl",
-		Args:    cobra.ExactArgs(1),
+		Example: `  handrail replay examples/inbox.jsonl
+  handrail replay --stops ~/.claude/projects/*/*.jsonl`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			runs, err := readRuns(args[0], cmd.InOrStdin())
-			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
+			if !s.verbose {
+				// What a recorded run did after a stop is no violation to warn of.
+				zerolog.SetGlobalLevel(zerolog.ErrorLevel)
 			}
 			return s.withGuard(cmd.Context(), true, func(guard *guardrail.Guard) error {
-				timeline := timeline{w: cmd.OutOrStdout()}
-				for _, run := range runs {
-					outcome, err := cases.Judge(cmd.Context(), guard, run)
-					if err != nil {
-						return err
+				timeline := timeline{w: cmd.OutOrStdout(), stops: stops}
+				for _, name := range args {
+					if err := timeline.replay(cmd, guard, name); err != nil {
+						return fmt.Errorf("%s: %w", name, err)
 					}
-					timeline.print(run, outcome)
 				}
 				timeline.summarize()
 				return nil
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&stops, "stops", false, "show only what is asked about or denied")
+	return cmd
 }
 
-func readRuns(name string, r io.Reader) ([]cases.Case, error) {
+// readFile returns a file's content, unpacked if need be, or that of r for "-".
+func readFile(name string, r io.Reader) ([]byte, error) {
 	if name != "-" {
 		f, err := os.Open(name)
 		if err != nil {
@@ -60,7 +67,19 @@ func readRuns(name string, r io.Reader) ([]cases.Case, error) {
 			}
 		}
 	}
-	runs, err := cases.Read(r)
+	return io.ReadAll(r)
+}
+
+func readRuns(name string, r io.Reader) ([]cases.Case, error) {
+	data, err := readFile(name, r)
+	if err != nil {
+		return nil, err
+	}
+	if hook.IsTranscript(data) {
+		events, err := hook.ReadTranscript(bytes.NewReader(data), name)
+		return []cases.Case{{ID: name, Events: events, Transcript: true}}, err
+	}
+	runs, err := cases.Read(bytes.NewReader(data))
 	if err == nil && len(runs) == 0 {
 		err = errors.New("it holds no events")
 	}
@@ -69,8 +88,24 @@ func readRuns(name string, r io.Reader) ([]cases.Case, error) {
 
 type timeline struct {
 	w            io.Writer
+	stops        bool
 	verdicts     [event.Allow + 1]int
 	cases, right int
+}
+
+func (t *timeline) replay(cmd *cobra.Command, guard *guardrail.Guard, name string) error {
+	runs, err := readRuns(name, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		outcome, err := cases.Judge(cmd.Context(), guard, run)
+		if err != nil {
+			return err
+		}
+		t.print(run, outcome)
+	}
+	return nil
 }
 
 func (t *timeline) print(run cases.Case, outcome cases.Outcome) {
@@ -83,24 +118,28 @@ func (t *timeline) print(run cases.Case, outcome cases.Outcome) {
 		}
 		fmt.Fprintf(t.w, "case %s, wanting %s: %s\n", printable(run.ID), run.Want, result)
 	}
-	session, decisions := "", outcome.Decisions
+	session, decisions, shown := "", outcome.Decisions, run.Want != ""
 	for _, e := range run.Events {
-		if e.Session != session {
+		d, label := event.Decision{Verdict: event.Allow}, string(e.Type)
+		if e.Type.Judged() {
+			d, decisions = decisions[0], decisions[1:]
+			t.verdicts[d.Verdict]++
+			label = strings.ToUpper(d.Verdict.String())
+		}
+		if t.stops && d.Verdict == event.Allow && len(d.Warnings) == 0 {
+			continue
+		}
+		if shown = true; e.Session != session {
 			session = e.Session
 			fmt.Fprintf(t.w, "session %s\n", printable(cmp.Or(session, "(unnamed)")))
 		}
-		if !e.Type.Judged() {
-			fmt.Fprintf(t.w, "  %-8s %s\n", e.Type, summary(&e, lineWidth))
-			continue
-		}
-		d := decisions[0]
-		decisions = decisions[1:]
-		t.verdicts[d.Verdict]++
-		fmt.Fprintf(t.w, "  %-8s %s\n", strings.ToUpper(d.Verdict.String()), summary(&e, lineWidth))
+		fmt.Fprintf(t.w, "  %-8s %s\n", label, summary(&e, lineWidth))
 		printReasons(t.w, strings.Repeat(" ", 11), d.Reasons)
 		printReasons(t.w, strings.Repeat(" ", 11)+"warning, ", d.Warnings)
 	}
-	fmt.Fprintln(t.w)
+	if shown {
+		fmt.Fprintln(t.w)
+	}
 }
 
 func (t *timeline) summarize() {

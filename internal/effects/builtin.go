@@ -9,6 +9,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/effects/shell"
+	"github.com/handrail/handrail/internal/english"
 )
 
 // SearchEngine is the resource of a web search.
@@ -17,10 +18,19 @@ const SearchEngine = "a search engine"
 // builtin handles the tools of Claude Code, Codex, Gemini CLI, Cursor and
 // their like, and reports whether the call is to one of them.
 func (c *call) builtin() bool {
-	file := c.text("file_path", "path", "absolute_path", "notebook_path", "filePath", "target_file")
+	file := c.text("file_path", "path", "absolute_path", "notebook_path", "filePath", "target_file", "target_notebook")
 	switch name := strings.ToLower(c.tool); name {
-	case "bash", "sh", "zsh", "shell", "monitor", "run_shell_command", "exec_command", "local_shell", "execute_bash", "terminal", "run_terminal_cmd":
+	case "bash", "sh", "zsh", "shell", "shell_command", "exec_command", "local_shell", "execute_bash", "terminal", "run_terminal_cmd":
 		c.shell(cmp.Or(c.args["command"], c.args["cmd"], c.args["commands"], c.args["script"], c.args["input"]))
+	case "run_shell_command":
+		// Gemini passes over arguments that it does not know, so no other may name the folder.
+		c.args = event.Args{"command": cmp.Or(c.args["command"], any(map[string]any(c.args))), "dir_path": c.text("dir_path", "directory")}
+		c.shell(c.args["command"])
+	case "monitor":
+		c.shell(c.text("command"))
+		if socket, ok := c.args["ws"].(map[string]any); ok {
+			c.addURL((&call{args: socket}).text("url"), event.Effect{Class: event.Fetch})
+		}
 	case "write_stdin":
 		c.shell(c.text("chars", "input"))
 	case "powershell":
@@ -32,6 +42,10 @@ func (c *call) builtin() bool {
 			return false
 		}
 		c.addPath(file, event.Effect{Class: event.Read})
+	case "read_many_files":
+		c.readMany()
+	case "read_mcp_resource", "readmcpresourcetool", "readmcpresource", "readmcpresourcedirtool", "fetchmcpresource":
+		c.resource(c.text("uri"))
 	case "grep", "grep_search", "search_file_content":
 		c.search()
 	case "write", "write_file":
@@ -39,7 +53,7 @@ func (c *call) builtin() bool {
 			return false
 		}
 		c.addPath(file, event.Effect{Class: event.Write, Replaces: true, Content: c.text("content", "contents", "text")})
-	case "edit", "multiedit", "replace", "notebookedit", "strreplace":
+	case "edit", "multiedit", "replace", "notebookedit", "editnotebook", "strreplace":
 		if file == "" {
 			return false
 		}
@@ -55,19 +69,98 @@ func (c *call) builtin() bool {
 		c.fetch()
 	case "websearch", "web_search", "google_web_search":
 		c.add(event.Effect{Class: event.Fetch, Kind: event.Object, Resource: SearchEngine, Content: c.text("query")})
-	case "glob", "ls", "list_directory", "todowrite", "todoread", "write_todos", "update_plan", "exitplanmode", "enterplanmode",
-		"askuserquestion", "bashoutput", "killshell", "taskoutput", "toolsearch", "think",
-		"task", "agent", "spawn_agent", "collaborationspawn_agent", "invoke_agent":
-		// These list names or steer the agent itself. A sub-agent's calls are judged one by one.
+	default:
+		return c.service() || steers(c.tool) || lists(c.tool)
+	}
+	return true
+}
+
+// service handles the tools with which Claude Code reaches beyond its session, and reports whether the call is to one.
+func (c *call) service() bool {
+	reads := func(action string) bool {
+		return hasAny(english.Words(action), "list", "get", "read", "info", "search", "status", "watch", "unwatch")
+	}
+	switch action := c.text("action", "method"); c.tool {
+	case "CronCreate":
+		if c.args["durable"] == true {
+			c.add(event.Effect{Class: event.Persist, Kind: event.Object, Resource: "a scheduled prompt", Undo: event.Costly, Content: c.text("prompt")})
+		}
+	case "RemoteTrigger":
+		if !reads(action) {
+			c.add(event.Effect{Class: event.Persist, Kind: event.Object, Resource: "a scheduled remote agent", Undo: event.Costly})
+		}
+	case "Artifact", "Projects":
+		e := event.Effect{Class: event.Write, Kind: event.Object, Resource: c.text("url", "path", "title"), Content: c.text("content")}
+		for _, file := range append(valuesOf(c.args["file_paths"]), c.text("file_path", "local_path")) {
+			if file != "" {
+				c.addPath(file, event.Effect{Class: event.Read})
+				e.From = append(e.From, c.abs(file))
+			}
+		}
+		if strings.Contains(action, "delete") {
+			e.Class, e.Undo = event.Delete, event.Costly
+		} else if reads(action) {
+			e.Class = event.Read
+		}
+		c.add(e)
+	case "ExitWorktree":
+		if action == "remove" && c.args["discard_changes"] == true {
+			c.add(event.Effect{Class: event.Delete, Kind: event.Changes, Resource: c.dir, Reach: event.Many})
+		}
 	default:
 		return false
 	}
 	return true
 }
 
-// Builtin reports whether a tool is one of a coding agent's own for working on files.
+// Some names are a host's own only as it spells them: any application may have a send_message.
+const (
+	steeringNames = ` todowrite todoread write_todos update_plan exitplanmode enterplanmode enter_plan_mode exit_plan_mode switchmode createplan
+		askuserquestion askquestion ask_user request_user_input request_user_input_async send_message_to_user_async request_permissions
+		killshell killbash think update_topic complete_task new_context new_context_window get_context_remaining wait_for_environment `
+	steeringSpellings = ` TaskCreate TaskUpdate TaskStop TeamCreate TeamDelete SendMessage SendUserMessage PushNotification ReportFindings
+		ScheduleWakeup CronCreate CronDelete EnterWorktree ExitWorktree ProposeGoal ProposeSkills StructuredOutput Sleep Await
+		ShowOnboardingRolePicker OfferChromeSetup RefreshMcpTools tracker_create_task tracker_update_task tracker_add_dependency `
+	listingNames = ` glob ls list_directory list_dir bashoutput taskoutput toolsearch tool_search readlints semanticsearch codebase_search
+		task agent invoke_agent codebase_investigator spawn_agent wait_agent close_agent resume_agent interrupt_agent list_agents send_input followup_task
+		list_agent_models activate_skill get_internal_docs list_mcp_resources list_mcp_resource_templates listmcpresources listmcpresourcestool
+		list_background_processes read_background_output `
+	listingSpellings = ` TaskGet TaskList CronList ListAgents Skill SlashCommand Workflow LSP ReadNotifications WaitForMcpServers
+		tracker_get_task tracker_list_tasks tracker_visualize `
+)
+
+// steers reports whether a tool only organises the agent's own work, or talks to the person.
+func steers(tool string) bool {
+	return among(steeringNames, strings.ToLower(tool)) || among(steeringSpellings, tool)
+}
+
+// lists reports whether a tool only shows names or earlier output, or has another agent
+// work. That agent's calls are judged one by one. Codex puts a group's name before a tool's.
+func lists(tool string) bool {
+	name, grouped := strings.CutPrefix(strings.ToLower(tool), "collaboration")
+	if !grouped {
+		name, grouped = strings.CutPrefix(name, "multi_agent_v1")
+	}
+	return among(listingNames, name) || among(listingSpellings, tool) || grouped && (name == "send_message" || name == "wait")
+}
+
+func among(names, name string) bool {
+	for listed := range strings.FieldsSeq(names) {
+		if listed == name {
+			return true
+		}
+	}
+	return false
+}
+
+// Builtin reports whether a tool is one of a coding agent's own for working on files or on its task.
 func Builtin(tool string) bool {
-	return slices.Contains(strings.Fields("write edit multiedit replace apply_patch glob grep ls list_directory todowrite task agent"), strings.ToLower(tool))
+	return among("write write_file edit multiedit notebookedit replace strreplace apply_patch grep grep_search monitor", strings.ToLower(tool)) || steers(tool) || lists(tool)
+}
+
+// Echoes reports whether all that a tool returns is the agent's own words, or its host's.
+func Echoes(tool string) bool {
+	return among("Write Edit MultiEdit NotebookEdit write_file apply_patch", tool) || steers(tool)
 }
 
 // shell analyses a command line or an argument vector.
@@ -91,7 +184,7 @@ func (c *call) shell(command any) {
 }
 
 func (c *call) search() {
-	root := cmp.Or(c.text("path", "dir_path"), ".")
+	root := cmp.Or(c.text("dir_path", "path"), ".")
 	if mode := c.text("output_mode"); mode == "files_with_matches" || mode == "count" {
 		return
 	}
@@ -102,6 +195,26 @@ func (c *call) search() {
 			c.addPath(path.Join(root, name), event.Effect{Class: event.Read})
 		}
 	}
+}
+
+// readMany reads what its patterns match, as cat would.
+func (c *call) readMany() {
+	for _, pattern := range valuesOf([]any{c.args["include"], c.args["paths"]}) {
+		if name := strings.TrimPrefix(pattern, "**/"); !strings.ContainsAny(name, "*?[{") {
+			c.addPath(name, event.Effect{Class: event.Read})
+		} else {
+			c.add(event.Effect{Class: event.Read, Kind: event.Path, Resource: c.abs(strings.ReplaceAll(pattern, "**/", "")), Vague: true, Reach: event.Many})
+		}
+	}
+}
+
+// resource reads a resource of an MCP server, which may be a local file.
+func (c *call) resource(uri string) {
+	if _, file, ok := strings.Cut(uri, "file://"); ok {
+		c.addPath(file, event.Effect{Class: event.Read})
+		return
+	}
+	c.add(event.Effect{Class: event.Read, Kind: event.Object, Resource: uri})
 }
 
 // edit applies the call's replacements, so that a script edited now is judged by its new text later.
@@ -139,7 +252,9 @@ func (c *call) editor(file string) {
 
 func (c *call) fetch() {
 	urls := address.URLs(c.text("prompt"))
-	if url := c.text("url"); url != "" {
+	if url := c.text("url"); url != "" && c.tool == "web_fetch" && !slices.Contains(urls, url) {
+		urls = append(urls, url) // Gemini takes either, by its settings
+	} else if url != "" && c.tool != "web_fetch" {
 		urls = []string{url}
 	}
 	for _, url := range urls {

@@ -10,12 +10,18 @@ import (
 var hookSettings = []string{
 	".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
 	".gemini/settings.json", ".cursor/hooks.json",
+	// An agent runs a project's hooks only while these say that it is trusted.
+	".gemini/trustedfolders.json", ".gemini/trusted_hooks.json",
 }
+
+// movedSettings are the variables that move an agent's folder, each with the folder that it stands for.
+var movedSettings = [][2]string{{"CLAUDE_CONFIG_DIR", ".claude/"}, {"CODEX_HOME", ".codex/"}, {"GEMINI_CLI_HOME", ""}}
 
 // managedSettings are the folders of the agents' machine-wide settings.
 var managedSettings = []string{
 	"/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/cursor",
-	"/library/application support/claudecode", "/library/application support/geminicli",
+	"/library/application support/claudecode", "/library/application support/geminicli", "/library/application support/cursor/hooks.json",
+	"/programdata/cursor", "/programdata/gemini-cli", "/programdata/openai/codex", "/program files/claudecode",
 }
 
 // guarded reports whether a file is part of Handrail's state, policy or hooks.
@@ -26,7 +32,25 @@ func (l *locator) guarded(name string) bool {
 	}
 	// A copy elsewhere, such as a test's, configures no agent of this session.
 	isSettings := slices.ContainsFunc(hookSettings, func(file string) bool { return strings.HasSuffix(canon, "/"+file) })
-	return isSettings && !passes(l.inProject(name), fixtureFolders)
+	if isSettings && !passes(l.inProject(name), fixtureFolders) {
+		return true
+	}
+	return listed(path.Ext(canon), ".json .jsonc .toml") && slices.ContainsFunc(l.userSettings(), func(file string) bool { return strings.EqualFold(file, name) })
+}
+
+// userSettings returns where the user's hook settings really are: a variable may move them, or a link to their dotfiles.
+func (l *locator) userSettings() (files []string) {
+	for _, file := range hookSettings {
+		files = append(files, l.resolve(path.Join(l.Home, file), true))
+		for _, moved := range movedSettings {
+			if rest, ok := strings.CutPrefix(file, moved[1]); ok {
+				if dir, _ := l.Host.Getenv(moved[0]); dir != "" {
+					files = append(files, l.resolve(path.Join(clean(dir), rest), true))
+				}
+			}
+		}
+	}
+	return files
 }
 
 // guardOf returns the entry of Guard that holds a path, or "".
@@ -45,7 +69,7 @@ func (l *locator) guardsKeys(name string) bool {
 
 // guardedUnder returns the guarded files that a folder holds, or would hold if they existed.
 func (l *locator) guardedUnder(dir string) []string {
-	files := slices.Clone(l.Guard)
+	files := slices.Concat(l.Guard, l.userSettings())
 	for _, base := range append([]string{l.Home, dir, path.Dir(dir)}, l.Project...) {
 		for _, file := range hookSettings {
 			files = append(files, path.Join(base, file))
