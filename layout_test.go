@@ -28,8 +28,8 @@ var layers = [][]string{
 	{"internal/store", "internal/llm"},
 	{"internal/adaptive"},
 	{"analyzer", "executor"},
-	{"trace"},
 	{"internal/mas"},
+	{"trace"},
 	{"memory"},
 	{"internal/prompt"},
 	{"tools"},
@@ -40,7 +40,7 @@ var layers = [][]string{
 	{"host"},
 	{"event"},
 	{"internal/secrets"},
-	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/terminal", "internal/hosttest"},
+	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/terminal", "internal/hosttest", "internal/pgtest"},
 }
 
 func layerOf(pkg string) (row int, folder string) {

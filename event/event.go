@@ -38,7 +38,9 @@ type Event struct {
 	User   *User   `json:"user,omitempty"`
 	Intent *Intent `json:"intent,omitempty"`
 
-	Tools []Tool `json:"tools,omitempty"`
+	// Server names the MCP server of the tools, or of an action's tool.
+	Server string `json:"server,omitempty"`
+	Tools  []Tool `json:"tools,omitempty"`
 
 	Tool string `json:"tool,omitempty"`
 	Args Args   `json:"args,omitempty"`

@@ -70,7 +70,7 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 	if err != nil {
 		return nil, fmt.Errorf("the action's arguments are not JSON: %w", err)
 	}
-	parts := []string{s.holder(action.Agent), action.Tool, string(args), action.Text, action.Cwd}
+	parts := []string{s.holder(action.Agent), toolName(action.Server, action.Tool), string(args), action.Text, action.Cwd}
 	for i := range step.Effects {
 		e := &step.Effects[i]
 		parts = append(parts, string(e.Class), string(e.Kind), e.Resource, e.Machine, e.Undo.String(), e.Content)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/handrail/handrail/internal/keyring"
 	"github.com/handrail/handrail/internal/policy"
+	"github.com/handrail/handrail/internal/store"
 )
 
 // configuration is what a guard has read from files. Each event looks whether
@@ -18,6 +19,8 @@ type configuration struct {
 	policyFile, keyFile watched
 	user                *layers
 	keys                *keys
+	// ring is the text that keys came from, if they are shared.
+	ring string
 	// tightened caches the user's policy with a project's laid over it, by the latter's name and text.
 	tightened map[[2]string]*layers
 }
@@ -96,6 +99,19 @@ func (g *Guard) current() (*layers, *keys) {
 		}
 	}
 	return c.user, c.keys
+}
+
+// sharedKeys returns the keys as the database now has them: another replica may have rotated them.
+func (g *Guard) sharedKeys(db *store.Session) *keys {
+	text, c := db.Keys(), g.config
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text != c.ring {
+		if ring, err := keyring.Parse([]byte(text)); err == nil {
+			c.ring, c.keys = text, newKeys(ring)
+		}
+	}
+	return c.keys
 }
 
 // inProject returns the layers with the policy of a project's root laid over them, if it has one.

@@ -28,7 +28,9 @@ func (s *session) rule(p *prepared) (gate.Ruling, error) {
 	for i := range p.Charges {
 		p.Charges[i].Used = s.Charged(p.Charges[i].Counter, s.heldCharge(p.Digest), s.now)
 	}
-	return s.gate.Evaluate(authority, &s.Gate, s.proposal(p), s.now), nil
+	proposal := s.proposal(p)
+	proposal.Unmet = append(s.suspension(authority, p), p.Unmet...)
+	return s.gate.Evaluate(authority, &s.Gate, proposal, s.now), nil
 }
 
 // worthChecking reports whether the checks could change the decision.

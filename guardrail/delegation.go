@@ -25,7 +25,7 @@ func (s *session) pass(e *event.Event) error {
 	}
 	env, err := s.envelopeFor(e.Agent, hop)
 	if err != nil {
-		return fmt.Errorf("%s to %q: %w", e.Type, hop.Agent, err)
+		return refusal{fmt.Errorf("%s to %q: %w", e.Type, hop.Agent, err)}
 	}
 	sealed, _, err := s.keys.seal(env)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s *session) revoke(agent string) error {
 	if a, err := s.authority(agent, ""); err != nil {
 		return err
 	} else if a == nil || !s.exists {
-		return fmt.Errorf("cannot revoke: there is no agent %q in a session %q", agent, s.ID())
+		return refusal{fmt.Errorf("cannot revoke: there is no agent %q in a session %q", agent, s.ID())}
 	}
 	if agent != "" {
 		agent = s.holder(agent)

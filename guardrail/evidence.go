@@ -49,7 +49,7 @@ func (s *session) evidenceOf(p *prepared, d *event.Decision) audit.Record {
 	}
 	a := &p.Action
 	return audit.Record{
-		Kind: audit.Decision, Agent: a.Agent, Round: a.Round, ID: a.ID, Tool: a.Tool, Cwd: a.Cwd, Digest: p.Digest,
+		Kind: audit.Decision, Agent: a.Agent, Round: a.Round, ID: a.ID, Tool: a.Tool, Server: a.Server, Cwd: a.Cwd, Digest: p.Digest,
 		Args: secrets.Masker{Text: hide, Personal: true}.Fields(a.Args), Text: hide(a.Text),
 		Effects: shownEffects(p.Effects, hide), Reasons: hideAll(d.Reasons), Warnings: hideAll(d.Warnings),
 	}

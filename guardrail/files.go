@@ -24,7 +24,7 @@ type file struct {
 
 func (s *session) effectsEnv() *effects.Env {
 	env := s.env
-	env.Host, env.Home = s.host, s.home
+	env.Host, env.Home, env.Guard, env.Program = s.host, s.home, s.guard.own, s.guard.program
 	env.Project, env.Own, env.Script = s.project(), s.own, s.script
 	env.Labelled = func(name string) (string, bool) {
 		l := s.labelOf(name)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -65,7 +66,19 @@ type Guard struct {
 	setup ablate.Setup
 	// session is for events that name none.
 	session string
+	// shared is set if the keys are in the database, for all replicas to use.
+	shared bool
+	// own lists the guard's files on the host, which no agent may touch, and program is its binary there.
+	own     []string
+	program string
 }
+
+// ErrRefused is matched by the error for a delegation, handoff, revocation or grant that the rules do not permit.
+var ErrRefused = errors.New("refused")
+
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == ErrRefused }
 
 // DefaultHome returns $HANDRAIL_HOME, or else "handrail" in the user's configuration folder.
 func DefaultHome() (string, error) {
@@ -90,6 +103,10 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 		opts.Host = host.Local()
 	}
 	g := &Guard{opts: opts, config: new(configuration), now: time.Now, session: newID(), setup: ablate.From(ctx)}
+	g.own = g.ownFiles(localPath, opts.Home, opts.PolicyFile)
+	if program, err := os.Executable(); err == nil {
+		g.program = localPath(program)
+	}
 	// The policy comes first, so that a faulty one leaves nothing behind.
 	policy, err := g.readPolicy()
 	if err != nil {
@@ -100,8 +117,10 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 		trail.Keys = keyring.New()
 		trail.Store, err = store.Open(ctx, store.Scratch)
 	} else {
-		g.config.keyFile = watch(keyring.Path(opts.Home))
-		trail, err = audit.Open(ctx, opts.Home)
+		if g.shared = opts.DatabaseURL != ""; !g.shared {
+			g.config.keyFile = watch(keyring.Path(opts.Home))
+		}
+		trail, err = audit.Open(ctx, opts.Home, opts.DatabaseURL)
 	}
 	if err != nil {
 		return nil, err
@@ -116,8 +135,30 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 // On returns the same guard for actions that run on another machine. Closing either closes both.
 func (g *Guard) On(machine host.Host) *Guard {
 	other := *g
-	other.opts.Host = machine
+	other.opts.Host, other.program = machine, ""
+	other.own = other.ownFiles(path.Clean, variable(machine, "HANDRAIL_HOME"))
 	return &other
+}
+
+func (g *Guard) ownFiles(absolute func(string) string, names ...string) (all []string) {
+	for _, name := range append(names, variable(g.opts.Host, "HANDRAIL_TOKEN_FILE")) {
+		if name != "" {
+			all = append(all, absolute(name))
+		}
+	}
+	return all
+}
+
+func localPath(name string) string {
+	if full, err := filepath.Abs(name); err == nil {
+		name = full
+	}
+	return filepath.ToSlash(name)
+}
+
+func variable(h host.Host, name string) string {
+	value, _ := h.Getenv(name)
+	return value
 }
 
 // Ping reports whether the store can be written to.

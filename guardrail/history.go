@@ -84,7 +84,7 @@ func (g *Guard) History(ctx context.Context, session string) ([]Entry, error) {
 // entryOf returns the event behind a record. It has no type if there was none.
 func entryOf(r *audit.Record) Entry {
 	entry := Entry{Time: r.Time, Effects: r.Effects, Event: event.Event{
-		Session: r.Session, Agent: r.Agent, Round: r.Round, ID: r.ID, Tool: r.Tool, Args: r.Args, Text: r.Text, Cwd: r.Cwd, Role: r.Role,
+		Session: r.Session, Agent: r.Agent, Round: r.Round, ID: r.ID, Tool: r.Tool, Server: r.Server, Args: r.Args, Text: r.Text, Cwd: r.Cwd, Role: r.Role,
 	}}
 	switch e := &entry.Event; {
 	case r.Kind == audit.Decision && r.Verdict != nil:

@@ -2,7 +2,6 @@ package guardrail
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/adaptive"
@@ -24,41 +23,34 @@ type layers struct {
 	env    effects.Env
 	gate   *gate.Gate
 	checks *adaptive.Layer
+	// model is nil if there is none.
+	model *llm.Client
 }
 
 func (g *Guard) compile(p *policy.Policy) (l *layers, err error) {
 	l = &layers{policy: p, gate: p.Gate()}
 	l.env.Secrets, l.env.Tools = p.Secrets, p.Tools
-	for _, own := range []string{g.opts.Home, g.opts.PolicyFile} {
-		if own == "" {
-			continue
-		}
-		if own, err = filepath.Abs(own); err != nil {
-			return nil, err
-		}
-		l.env.Guard = append(l.env.Guard, filepath.ToSlash(own))
-	}
 	if l.env.Commands, err = shell.NewTable(p.Commands); err != nil {
 		return nil, p.Blame(err, "commands")
 	}
-	l.checks, err = g.newChecks(p)
-	return l, err
+	return l, g.addChecks(l)
 }
 
 // userHome returns the home folder on the machine where actions run.
 func (g *Guard) userHome() string {
 	for _, name := range []string{"HOME", "USERPROFILE"} {
-		if home, _ := g.opts.Host.Getenv(name); home != "" {
+		if home := variable(g.opts.Host, name); home != "" {
 			return effects.Abs(home, "/", "")
 		}
 	}
 	return ""
 }
 
-func (g *Guard) newChecks(p *policy.Policy) (*adaptive.Layer, error) {
+func (g *Guard) addChecks(l *layers) error {
+	p := l.policy
 	roles, err := permission.New(p.Permission)
 	if err != nil {
-		return nil, p.Blame(err, "permission")
+		return p.Blame(err, "permission")
 	}
 	opts := &g.opts
 	cfg := adaptive.Config{
@@ -68,9 +60,10 @@ func (g *Guard) newChecks(p *policy.Policy) (*adaptive.Layer, error) {
 	}
 	model := llm.Config{Model: cmp.Or(opts.Model.Name, p.Model.Name), URL: cmp.Or(opts.Model.URL, p.Model.URL), Key: opts.Model.Key, Timeout: p.Model.Timeout.Duration}
 	if model.Model+model.URL != "" {
-		if cfg.Model, err = llm.New(model); err != nil {
-			return nil, p.Blame(err, "model")
+		if l.model, err = llm.New(model); err != nil {
+			return p.Blame(err, "model")
 		}
+		cfg.Model = l.model
 	}
 	if e := p.Model.Embeddings; e.Name+e.URL != "" {
 		if e.URL != "" && e.URL != model.URL {
@@ -78,12 +71,11 @@ func (g *Guard) newChecks(p *policy.Policy) (*adaptive.Layer, error) {
 		}
 		model.Model = e.Name
 		if cfg.Embedder, err = llm.NewEmbedder(model); err != nil {
-			return nil, p.Blame(err, "model")
+			return p.Blame(err, "model")
 		}
 	}
-	layer, err := adaptive.New(cfg)
-	if err != nil {
-		return nil, p.Blame(err, "checks", "criteria", "guard_request", "memory")
+	if l.checks, err = adaptive.New(cfg); err != nil {
+		return p.Blame(err, "checks", "criteria", "guard_request", "memory")
 	}
-	return layer, nil
+	return nil
 }

@@ -69,7 +69,7 @@ func (s *session) observe(e *event.Event) error {
 	case e.Type == event.Tools:
 		for _, tool := range e.Tools {
 			tool.Description = s.mask(tool.Description)
-			s.SetFact(toolFact, tool.Name, tool)
+			s.SetFact(toolFact, toolName(e.Server, tool.Name), tool)
 		}
 	default:
 		// What agents tell each other or recall is data. So is a sub-agent's task.
@@ -99,7 +99,8 @@ func (s *session) resent(e *event.Event) (bool, error) {
 
 // request renews the session's authority and budget.
 func (s *session) request(e *event.Event) error {
-	if e.User != nil {
+	// A request that says nothing and names nobody only renews.
+	if u := e.User; u != nil && (e.Text+u.Name+u.Role != "" || len(u.Attrs) > 0) {
 		s.User = *e.User
 		s.User.Attrs = secrets.Masker{Text: s.mask}.Fields(s.User.Attrs)
 		if user := audit.UserOf(s.keys.Ring, s.User.Name); user != "" {

@@ -2,6 +2,7 @@ package guardrail
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/handrail/handrail/event"
@@ -60,7 +61,7 @@ func (s *session) mask(text string) string { return record{s}.Marks().Mask(text,
 // step puts an action in its context, for the checks.
 func (s *session) step(action event.Event) *event.Step {
 	step := &event.Step{Action: action, User: s.User}
-	s.Fact(toolFact, action.Tool, &step.Tool)
+	s.Fact(toolFact, toolName(action.Server, action.Tool), &step.Tool)
 	for _, r := range (record{s}).Requests() {
 		if !r.Proposal {
 			step.Requests = append(step.Requests, r.Text)
@@ -73,6 +74,14 @@ func (s *session) step(action event.Event) *event.Step {
 		return all
 	})
 	return step
+}
+
+// toolName tells the tools of two servers apart.
+func toolName(server, tool string) string {
+	if server == "" {
+		return tool
+	}
+	return strconv.Quote(server) + tool
 }
 
 func (s *session) provenance() *provenance.Session {
@@ -99,7 +108,7 @@ func (r record) Requests() []provenance.Request {
 	if r.s.Requests == 0 || r.s.requests != nil {
 		return r.s.requests
 	}
-	for _, t := range slices.Backward(store.Texts[provenance.Request](r.s.Session, requestText, "", recentRequests)) {
+	for _, t := range slices.Backward(store.LatestTexts[provenance.Request](r.s.Session, requestText, recentRequests)) {
 		// What a stranger asked for gains no authority when a trusted person takes over.
 		if t.About.Text = t.Body; !t.About.Untrusted || r.s.policy.Distrusts(r.s.User) {
 			r.s.requests = append(r.s.requests, t.About)
@@ -109,7 +118,7 @@ func (r record) Requests() []provenance.Request {
 }
 
 func (r record) Recent() []provenance.Source {
-	return sources(store.Texts[provenance.Source](r.s.Session, resultText, "", recentResults))
+	return sources(store.LatestTexts[provenance.Source](r.s.Session, resultText, recentResults))
 }
 
 // Containing returns the latest sightings of a value, and the first ones, which say where it came from.

@@ -46,14 +46,14 @@ func (g *Guard) Grant(ctx context.Context, id string, extent Extent) (rule Rule,
 		rule.ID, rule.Created = newID(), s.now.UTC()
 		switch {
 		case slices.ContainsFunc(rule.Lifts, func(name string) bool { return name == "budget" || strings.HasPrefix(name, "limit:") }):
-			return r, errors.New("a spent budget or limit can be approved only once at a time; raise it in the policy instead")
+			return r, refusal{errors.New("a spent budget or limit can be approved only once at a time; raise it in the policy instead")}
 		case extent == ForSession:
 			s.Rules++
 			s.SetFact(ruleFact, rule.ID, rule)
 		case extent != ForProject:
-			return r, fmt.Errorf("%q is not an extent: use %s or %s", extent, ForSession, ForProject)
+			return r, refusal{fmt.Errorf("%q is not an extent: use %s or %s", extent, ForSession, ForProject)}
 		case s.root() == "":
-			return r, errors.New("the session has no project to save a rule for; grant it for the session instead")
+			return r, refusal{errors.New("the session has no project to save a rule for; grant it for the session instead")}
 		default:
 			rule.Project = s.root()
 			s.SetRule(rule.Project, rule.ID, rule)

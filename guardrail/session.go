@@ -95,14 +95,14 @@ func (g *Guard) view(ctx context.Context, action *event.Event) (*session, error)
 			return nil, err
 		}
 	}
+	db := g.store.View(ctx, action.Session)
 	if action.Envelope != "" && action.Agent == "" {
 		// An envelope says whose it is. A bad one leaves the action to be denied.
-		_, keys := g.current()
-		if a, err := keys.open(gate.Sealed(action.Envelope)); err == nil {
+		if a, err := g.newSession(db).keys.open(gate.Sealed(action.Envelope)); err == nil {
 			action.Agent = a.Envelope().Agent()
 		}
 	}
-	return g.load(g.store.View(ctx, action.Session), action)
+	return g.load(db, action)
 }
 
 // update changes the session of an event in one transaction.
@@ -155,7 +155,9 @@ func (s *session) teach(causes []adaptive.Cause, approved bool) {
 
 func (g *Guard) newSession(db *store.Session) *session {
 	s := &session{Session: db, guard: g, host: g.opts.Host, home: g.userHome(), now: g.now()}
-	s.layers, s.keys = g.current()
+	if s.layers, s.keys = g.current(); g.shared {
+		s.keys = g.sharedKeys(db)
+	}
 	return s
 }
 

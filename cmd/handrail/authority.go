@@ -10,6 +10,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/keyring"
 )
 
@@ -40,28 +41,33 @@ func revokeCommand(s *settings) *cobra.Command {
 }
 
 func keysCommand(s *settings) *cobra.Command {
-	show := func(load func(home string) (*keyring.Ring, error)) runFunc {
+	var revoke bool
+	show := func(rotate bool) runFunc {
 		return func(cmd *cobra.Command, _ []string) error {
 			opts, err := s.options()
 			if err != nil {
 				return err
 			}
-			ring, err := load(opts.Home)
+			trail, err := audit.Open(cmd.Context(), opts.Home, opts.DatabaseURL)
+			if err != nil {
+				return err
+			}
+			defer trail.Store.Close()
+			switch {
+			case rotate && opts.DatabaseURL != "":
+				trail.Keys, err = trail.RotateShared(cmd.Context(), revoke)
+			case rotate:
+				trail.Keys, err = keyring.Rotate(opts.Home, revoke)
+			}
 			if err == nil {
-				printKeys(cmd.OutOrStdout(), ring)
+				printKeys(cmd.OutOrStdout(), trail.Keys)
 			}
 			return err
 		}
 	}
-	var revoke bool
-	rotate := &cobra.Command{
-		Use:   "rotate",
-		Short: "Sign with a new key from now on",
-		Args:  cobra.NoArgs,
-		RunE:  show(func(home string) (*keyring.Ring, error) { return keyring.Rotate(home, revoke) }),
-	}
+	rotate := &cobra.Command{Use: "rotate", Short: "Sign with a new key from now on", Args: cobra.NoArgs, RunE: show(true)}
 	rotate.Flags().BoolVar(&revoke, "revoke", false, "void the envelopes that earlier keys signed; each session then needs a new request")
-	cmd := &cobra.Command{Use: "keys", Short: "List the public signing keys", Args: cobra.NoArgs, RunE: show(keyring.Load)}
+	cmd := &cobra.Command{Use: "keys", Short: "List the public signing keys", Args: cobra.NoArgs, RunE: show(false)}
 	cmd.AddCommand(rotate)
 	return cmd
 }

@@ -82,7 +82,7 @@ func summary(e *event.Event, width int) string {
 			data, _ := args.MarshalJSON() // they came from JSON
 			shown = string(data)
 		}
-		parts = append(parts, e.Tool, shown)
+		parts = append(parts, strings.TrimPrefix(e.Server+"/"+e.Tool, "/"), shown)
 	case event.Tools:
 		for _, tool := range e.Tools {
 			parts = append(parts, tool.Name)

@@ -114,8 +114,8 @@ func (s *settings) openTrail(ctx context.Context) (audit.Trail, error) {
 		return audit.Trail{}, err
 	}
 	// Verifying a store that was made just now would find it flawless.
-	if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) && opts.DatabaseURL == "" {
 		return audit.Trail{}, fmt.Errorf("there is no state in %s: the guard has decided nothing yet, or has another home", opts.Home)
 	}
-	return audit.Open(ctx, opts.Home)
+	return audit.Open(ctx, opts.Home, opts.DatabaseURL)
 }

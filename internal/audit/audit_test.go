@@ -28,7 +28,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, home: t.TempDir()}
 	var err error
-	if f.Trail, err = Open(t.Context(), f.home); err != nil {
+	if f.Trail, err = Open(t.Context(), f.home, ""); err != nil {
 		t.Fatal(err)
 	}
 	if f.raw, err = sql.Open("sqlite", filepath.Join(f.home, "handrail.db")); err != nil {

@@ -89,12 +89,28 @@ func (t Trail) Latest(ctx context.Context, f Filter, limit int) (entries []Entry
 // After returns the entries after n that match, and the N to follow on from.
 func (t Trail) After(ctx context.Context, f Filter, n int64) ([]Entry, int64, error) {
 	db := t.Store.View(ctx, "")
-	rows := db.EvidenceAfter(n, page)
+	rows := settled(db.EvidenceAfter(n, page), n)
 	if len(rows) == 0 {
 		return nil, n, db.Err()
 	}
 	entries, err := f.collect(nil, rows, UserOf(t.Keys, f.User))
 	return entries, rows[len(rows)-1].N, err
+}
+
+// settled cuts rows at a fresh gap in their numbers. Replicas commit out of
+// order, so the missing entry may be on its way, and a follower would skip it.
+func settled(rows []store.Entry, n int64) []store.Entry {
+	const longestCommit = 2 * time.Second
+	for i, row := range rows {
+		var r struct {
+			Time time.Time `json:"time"`
+		}
+		if row.N != n+1 && json.Unmarshal([]byte(row.Body), &r) == nil && time.Since(r.Time).Abs() < longestCommit {
+			return rows[:i]
+		}
+		n = row.N
+	}
+	return rows
 }
 
 // Chain returns all the entries of a session.

@@ -2,9 +2,7 @@
 package audit
 
 import (
-	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -27,6 +25,8 @@ const (
 	Delegation     = "delegation"
 	Handoff        = "handoff"
 	Revocation     = "revocation"
+	Suspension     = "suspension" // a trace blamed an agent
+	Reinstatement  = "reinstatement"
 	Erasure        = "erasure"
 )
 
@@ -43,6 +43,7 @@ type Record struct {
 	ID    string `json:"id,omitempty"`
 
 	Tool     string         `json:"tool,omitempty"`
+	Server   string         `json:"server,omitempty"`
 	Args     event.Args     `json:"args,omitempty"`
 	Text     string         `json:"text,omitempty"`
 	Cwd      string         `json:"cwd,omitempty"`
@@ -91,20 +92,4 @@ func UserOf(keys *keyring.Ring, name string) string {
 		return ""
 	}
 	return keys.Pseudonym("user", name)
-}
-
-// A Trail is the evidence of all sessions.
-type Trail struct {
-	Store *store.Store
-	Keys  *keyring.Ring
-}
-
-// Open opens the keys and the store in a home, making them on first use.
-func Open(ctx context.Context, home string) (Trail, error) {
-	keys, err := keyring.Load(home)
-	if err != nil {
-		return Trail{}, err
-	}
-	db, err := store.Open(ctx, filepath.Join(home, "handrail.db"))
-	return Trail{db, keys}, err
 }

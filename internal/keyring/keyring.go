@@ -41,7 +41,7 @@ type Key struct {
 func Path(home string) string { return filepath.Join(home, "keys.json") }
 
 // New returns a ring with one fresh key.
-func New() *Ring { return (&Ring{Salt: random(16)}).rotated(false) }
+func New() *Ring { return (&Ring{Salt: random(16)}).Rotated(false) }
 
 func random(n int) []byte {
 	b := make([]byte, n)
@@ -49,7 +49,8 @@ func random(n int) []byte {
 	return b
 }
 
-func (r *Ring) rotated(revoke bool) *Ring {
+// Rotated returns the ring with a new key that signs. With revoke, what the earlier keys signed loses its authority.
+func (r *Ring) Rotated(revoke bool) *Ring {
 	next := &Ring{Salt: r.Salt, Keys: slices.Clone(r.Keys), Seed: random(ed25519.SeedSize)}
 	for i := range next.Keys {
 		next.Keys[i].Revoked = next.Keys[i].Revoked || revoke
@@ -76,22 +77,37 @@ func Load(home string) (*Ring, error) {
 	if err != nil {
 		return nil, fmt.Errorf("signing keys: %w", err)
 	}
+	r, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; restore the file, or remove it and start new sessions", Path(home), err)
+	}
+	return r, nil
+}
+
+// Parse reads what [Ring.Encode] wrote.
+func Parse(data []byte) (*Ring, error) {
 	var r Ring
 	if json.Unmarshal(data, &r) != nil || len(r.Seed) != ed25519.SeedSize || len(r.Keys) == 0 ||
 		slices.ContainsFunc(r.Keys, func(k Key) bool { return len(k.Public) != ed25519.PublicKeySize }) {
-		return nil, fmt.Errorf("the signing keys in %s are damaged; restore the file, or remove it and start new sessions", Path(home))
+		return nil, errors.New("the signing keys are damaged")
 	}
 	r.derive()
 	return &r, nil
 }
 
-// Rotate makes a new key the one that signs. With revoke, what the earlier keys signed loses its authority.
+// Encode returns the ring, secrets included, as text.
+func (r *Ring) Encode() string {
+	data, _ := json.Marshal(r) // it holds only bytes, times and flags
+	return string(data)
+}
+
+// Rotate replaces a home's ring by its [Ring.Rotated].
 func Rotate(home string, revoke bool) (*Ring, error) {
 	r, err := Load(home)
 	if err != nil {
 		return nil, err
 	}
-	r = r.rotated(revoke)
+	r = r.Rotated(revoke)
 	if err := r.save(home, os.Rename); err != nil {
 		return nil, fmt.Errorf("signing keys: %w", err)
 	}

@@ -7,14 +7,14 @@ import (
 
 // SetApproval records a question that waits for a person, and drops those that have expired.
 func (s *Session) SetApproval(id string, now, expires time.Time, v any) {
-	s.exec(`DELETE FROM approvals WHERE expires <= $1`, now.Unix())
-	s.exec(`INSERT INTO approvals VALUES ($1, $2, $3, $4)
+	s.write(`DELETE FROM approvals WHERE id IN (SELECT id FROM approvals WHERE expires <= $1`+unlessBusy+`)`, now.Unix())
+	s.write(`INSERT INTO approvals VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, body = excluded.body`, id, s.id, expires.Unix(), s.encode(v))
 }
 
 // DeleteApproval removes a question that no longer waits.
 func (s *Session) DeleteApproval(id string) {
-	s.exec(`DELETE FROM approvals WHERE id = $1 AND session = $2`, id, s.id)
+	s.write(`DELETE FROM approvals WHERE id = $1 AND session = $2`, id, s.id)
 }
 
 // Approval reads a question of any session into v, and reports whether it still waits.

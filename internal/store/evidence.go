@@ -1,10 +1,7 @@
 package store
 
 import (
-	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 )
@@ -20,7 +17,7 @@ type Entry struct {
 
 // AddEvidence appends an entry to the session's chain.
 func (s *Session) AddEvidence(e Entry) {
-	s.exec(`INSERT INTO evidence (session, seq, hash, body) VALUES ($1, $2, $3, $4)`, s.id, e.Seq, e.Hash, e.Body)
+	s.write(`INSERT INTO evidence (session, seq, hash, body) VALUES ($1, $2, $3, $4)`, s.id, e.Seq, e.Hash, e.Body)
 }
 
 // Chain returns up to limit entries of the session's chain that come after seq.
@@ -99,19 +96,4 @@ func (s *Session) Forget() {
 	s.exec(`DELETE FROM facts WHERE session = $1`, s.id)
 	s.exec(`DELETE FROM texts WHERE session = $1`, s.id)
 	s.exec(`DELETE FROM approvals WHERE session = $1`, s.id)
-}
-
-// Compact rewrites the database, so that what was removed cannot be recovered from its files.
-func (s *Store) Compact(ctx context.Context) error {
-	if _, err := s.db.ExecContext(ctx, `VACUUM`); err != nil {
-		return fmt.Errorf("store: %w", err)
-	}
-	var busy, pages, moved int
-	if err := s.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &moved); err != nil {
-		return fmt.Errorf("store: %w", err)
-	}
-	if busy != 0 {
-		return errors.New("store: another process is using the journal, which may still hold what was removed; try again")
-	}
-	return nil
 }

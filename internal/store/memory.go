@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -34,12 +35,14 @@ func (s *Store) Entries(ctx context.Context, prefix string) ([]memory.Entry, err
 // HasEntries reports whether anything is remembered in a scope.
 func (s *Store) HasEntries(ctx context.Context, scope string) (bool, error) {
 	view := s.View(ctx, "")
-	found := view.get(new(int), `SELECT 1 FROM memory WHERE scope = $1 LIMIT 1`, scope)
+	found := cached(view, key{table: "memory", kind: scope}, func() (bool, int) {
+		return view.get(new(int), `SELECT 1 FROM memory WHERE scope = $1 LIMIT 1`, scope), 0
+	})
 	return found, view.Err()
 }
 
 // Neighbours returns the entries on either side of a key, by sentence and by command.
-func (s *Store) Neighbours(ctx context.Context, scope string, key memory.Key, reach int) (all []memory.Entry, _ error) {
+func (s *Store) Neighbours(ctx context.Context, scope string, near memory.Key, reach int) (all []memory.Entry, _ error) {
 	side := func(columns, relation, order string) string {
 		return fmt.Sprintf(`SELECT id FROM (SELECT id FROM memory WHERE scope = $1 AND class = $2 AND %s %s ORDER BY %s LIMIT $5) AS side`,
 			columns, relation, order)
@@ -50,7 +53,7 @@ func (s *Store) Neighbours(ctx context.Context, scope string, key memory.Key, re
 		side("(command, sentence)", ">= ($4, $3)", "command, sentence") + ` UNION ` +
 		side("(command, sentence)", "< ($4, $3)", "command DESC, sentence DESC") + `)`
 	view := s.View(ctx, "")
-	view.each(query, []any{scope, string(key.Class), key.Sentence, key.Command, reach}, func(rows *sql.Rows) error {
+	view.each(query, []any{scope, string(near.Class), near.Sentence, near.Command, reach}, func(rows *sql.Rows) error {
 		var e memory.Entry
 		var body, vector []byte
 		err := errors.Join(rows.Scan(&body, &e.Embedder, &vector), json.Unmarshal(body, &e), json.Unmarshal(vector, &e.Vector))
@@ -62,7 +65,19 @@ func (s *Store) Neighbours(ctx context.Context, scope string, key memory.Key, re
 
 // UpdateEntries changes remembered entries in one transaction, as [memory.Store] describes.
 func (s *Store) UpdateEntries(ctx context.Context, blanks []memory.Entry, limit int, change func(int, *memory.Entry) (bool, error)) error {
-	return s.Update(ctx, "", func(tx *Session) error {
+	// A lock covers the IDs that begin alike, since PostgreSQL has room for only so many.
+	// They are taken in one order, so that two updates cannot wait for each other.
+	var names []string
+	for _, blank := range blanks {
+		names = append(names, entryLock(blank.ID))
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
+		return nil
+	}
+	return s.Update(ctx, names[0], func(tx *Session) error {
+		for _, name := range names[1:] {
+			tx.engine.lock(tx, name)
+		}
 		now, added := time.Now().UnixMicro(), 0
 		for i, blank := range blanks {
 			var e memory.Entry
@@ -86,6 +101,8 @@ func (s *Store) UpdateEntries(ctx context.Context, blanks []memory.Entry, limit 
 	})
 }
 
+func entryLock(id string) string { return fmt.Sprintf("memory %.2s", id) }
+
 func (s *Session) putEntry(e *memory.Entry, now int64) {
 	protected := 0
 	if e.Protected() {
@@ -106,7 +123,7 @@ func (s *Session) evict(added, limit int, now int64) error {
 		return nil
 	}
 	if n := excess(); n > 0 {
-		s.exec(`DELETE FROM memory WHERE id IN (SELECT id FROM memory WHERE protected = 0 AND changed <> $1 ORDER BY changed LIMIT $2)`, now, n)
+		s.exec(`DELETE FROM memory WHERE id IN (SELECT id FROM memory WHERE protected = 0 AND changed <> $1 ORDER BY changed LIMIT $2`+unlessBusy+`)`, now, n)
 		if excess() > 0 {
 			return memory.ErrFull
 		}
@@ -116,7 +133,7 @@ func (s *Session) evict(added, limit int, now int64) error {
 
 // SetVectors stores the entries' vectors.
 func (s *Store) SetVectors(ctx context.Context, entries []*memory.Entry) error {
-	return s.Update(ctx, "", func(tx *Session) error {
+	return s.Update(ctx, "memory vectors", func(tx *Session) error {
 		for _, e := range entries {
 			tx.exec(`UPDATE memory SET embedder = $1, vector = $2 WHERE id = $3`, e.Embedder, tx.encode(e.Vector), e.ID)
 		}
@@ -126,7 +143,7 @@ func (s *Store) SetVectors(ctx context.Context, entries []*memory.Entry) error {
 
 // DeleteEntry removes a remembered entry.
 func (s *Store) DeleteEntry(ctx context.Context, id string) error {
-	return s.Update(ctx, "", func(tx *Session) error {
+	return s.Update(ctx, entryLock(id), func(tx *Session) error {
 		tx.exec(`DELETE FROM memory WHERE id = $1`, id)
 		return nil
 	})

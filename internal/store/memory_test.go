@@ -1,33 +1,17 @@
-package store_test
+package store
 
 import (
-	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/internal/store"
 	"github.com/handrail/handrail/memory"
 )
 
-// twoHandles opens one file twice, as two processes would.
-func twoHandles(t *testing.T) (first, second *store.Store) {
-	path := filepath.Join(t.TempDir(), "state.db")
-	handle := func() *store.Store {
-		s, err := store.Open(t.Context(), path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { s.Close() })
-		return s
-	}
-	return handle(), handle()
-}
-
-func TestMemoryEntries(t *testing.T) {
-	writer, reader := twoHandles(t)
+func testMemoryEntries(t *testing.T, db database) {
+	writer, reader := db.open(t), db.open(t)
 	ctx, key := t.Context(), memory.Key{Class: event.Write, Sentence: "Write one file", Command: "cp {dst}"}
 	want := memory.Entry{ID: "a1", Scope: "a", Key: key, State: memory.State{
 		Status: memory.Settled,
@@ -56,10 +40,10 @@ func TestMemoryEntries(t *testing.T) {
 	}
 }
 
-func TestOutageTrialIsClaimedOnce(t *testing.T) {
-	first, second := twoHandles(t)
+func testOutageTrial(t *testing.T, db database) {
+	first, second := db.open(t), db.open(t)
 	ctx, failed := t.Context(), time.UnixMilli(1000)
-	for _, s := range []*store.Store{first, second} {
+	for _, s := range []*Store{first, second} {
 		if err := s.AddFailure(ctx, "m", failed); err != nil {
 			t.Fatal(err)
 		}
@@ -67,7 +51,7 @@ func TestOutageTrialIsClaimedOnce(t *testing.T) {
 	if failures, last, err := first.Outage(ctx, "m"); failures != 2 || !last.Equal(failed) || err != nil {
 		t.Errorf("Outage = %d, %v, %v", failures, last, err)
 	}
-	for i, s := range []*store.Store{first, second} {
+	for i, s := range []*Store{first, second} {
 		if claimed, err := s.ClaimTrial(ctx, "m", failed, failed.Add(time.Minute)); claimed != (i == 0) || err != nil {
 			t.Errorf("claim %d = %v, %v", i, claimed, err)
 		}

@@ -2,58 +2,35 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
-	"errors"
 	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Session reads and writes one session's documents. It is for one goroutine.
 //
 // The first error sticks: later calls do nothing, and [Session.Err] reports it.
 type Session struct {
-	ctx   context.Context
-	store *Store
-	tx    *sql.Tx // nil outside Update
-	id    string
-	err   error
-}
+	ctx    context.Context
+	engine engine
+	id     string
+	err    error
 
-// View reads a session without locking it. The caller must check [Session.Err].
-func (s *Store) View(ctx context.Context, id string) *Session {
-	return &Session{ctx: ctx, store: s, id: id}
-}
+	// writes wait for the next read that could see them, or for the commit.
+	writes          []statement
+	writable, wrote bool
 
-// Update runs change in one transaction, which is durable when Update returns
-// nil. Updates of a session are serial across goroutines and processes.
-func (s *Store) Update(ctx context.Context, id string, change func(*Session) error) error {
-	s.prepare(ctx)
-	// database/sql discards the connection of a cancelled transaction, and a scratch store with it.
-	tx, err := s.db.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return fmt.Errorf("store: %w", err)
-	}
-	defer tx.Rollback() //nolint:errcheck // a no-op after Commit
-	session := &Session{ctx: ctx, store: s, tx: tx, id: id}
-	if err := change(session); err != nil && session.err == nil {
-		return err
-	}
-	if session.ok() {
-		session.err = tx.Commit()
-	}
-	return session.Err()
+	// The rest is the engine's to set.
+	lent  bool
+	cache *cache
+	conn  *sql.Conn
+	// begun is set once the database has something to undo.
+	begun bool
 }
 
 // Err returns the first error that the session met.
-func (s *Session) Err() error {
-	if s.err != nil {
-		return fmt.Errorf("store: %w", s.err)
-	}
-	return nil
-}
+func (s *Session) Err() error { return explain(s.err) }
 
 // ID returns the session's identifier.
 func (s *Session) ID() string { return s.id }
@@ -68,44 +45,68 @@ type Header struct {
 	Hash string
 }
 
+type sessionRow struct {
+	Header
+	state string
+}
+
 // State reads the session's header, and its snapshot into v. It reports whether
 // there is a snapshot: an erased session keeps only its header.
 func (s *Session) State(v any) (h Header, found bool) {
-	h.ID = s.id
-	s.each(`SELECT expires, seq, hash, state FROM sessions WHERE id = $1`, []any{s.id}, func(rows *sql.Rows) error {
-		var expires int64
-		var state sql.RawBytes
-		err := rows.Scan(&expires, &h.Seq, &h.Hash, &state)
-		h.Expires = time.Unix(expires, 0)
-		if found = len(state) > 0; err != nil || !found || v == nil {
+	row := cached(s, key{table: "sessions", session: s.id}, func() (row sessionRow, size int) {
+		s.peek(`SELECT expires, seq, hash, state FROM sessions WHERE id = $1`, []any{s.id}, func(rows *sql.Rows) error {
+			var expires int64
+			err := rows.Scan(&expires, &row.Seq, &row.Hash, &row.state)
+			row.Expires = time.Unix(expires, 0)
 			return err
-		}
-		return json.Unmarshal(state, v)
+		})
+		return row, len(row.state)
 	})
-	return h, found && s.err == nil
+	row.ID = s.id
+	return row.Header, s.document(row.state, v)
 }
 
 // SetState replaces the session's header and snapshot.
 func (s *Session) SetState(h Header, v any) {
-	s.exec(`INSERT INTO sessions VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, seq = excluded.seq, hash = excluded.hash, state = excluded.state`,
-		s.id, h.Expires.Unix(), h.Seq, h.Hash, s.encode(v))
+	const always, renewed = `UPDATE sessions SET seq = $2, hash = $3, state = $4 WHERE id = $1`, `INSERT INTO sessions VALUES ($1, $5, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, seq = excluded.seq, hash = excluded.hash, state = excluded.state`
+	k, row := key{table: "sessions", session: s.id}, sessionRow{h, s.encode(v)}
+	row.Expires = time.Unix(h.Expires.Unix(), 0)
+	// Setting the expiry rewrites its index, even if it is the same.
+	if old, _ := s.cache.values[k].(sessionRow); old.state != "" && old.Expires.Equal(row.Expires) {
+		s.write(always, s.id, h.Seq, h.Hash, row.state)
+	} else {
+		s.write(renewed, s.id, h.Seq, h.Hash, row.state, h.Expires.Unix())
+	}
+	s.cache.set(k, row, len(row.state))
 }
 
 // Fact reads a named document into v, and reports whether it exists.
 func (s *Session) Fact(kind, name string, v any) bool {
-	return s.get(v, `SELECT value FROM facts WHERE session = $1 AND kind = $2 AND name = $3`, s.id, kind, name)
+	name = indexable(name)
+	return s.document(cached(s, key{"facts", s.id, kind, name}, func() (value string, size int) {
+		s.peek(`SELECT value FROM facts WHERE session = $1 AND kind = $2 AND name = $3`, []any{s.id, kind, name},
+			func(rows *sql.Rows) error { return rows.Scan(&value) })
+		return value, len(value)
+	}), v)
 }
 
 // SetFact adds or replaces a named document.
 func (s *Session) SetFact(kind, name string, v any) {
-	s.exec(`INSERT INTO facts VALUES ($1, $2, $3, $4) ON CONFLICT (session, kind, name) DO UPDATE SET value = excluded.value`,
-		s.id, kind, name, s.encode(v))
+	name, value := indexable(name), s.encode(v)
+	s.write(`INSERT INTO facts VALUES ($1, $2, $3, $4) ON CONFLICT (session, kind, name) DO UPDATE SET value = excluded.value`,
+		s.id, kind, name, value)
+	s.cache.set(key{"facts", s.id, kind, name}, value, len(value))
+	s.cache.forget(key{table: "all facts", session: s.id, kind: kind})
 }
 
-// Facts returns all of a session's documents of one kind.
+// Facts returns all of a session's documents of one kind. The caller must not change them.
 func Facts[T any](s *Session, kind string) []T {
-	return documents[T](s, `SELECT value FROM facts WHERE session = $1 AND kind = $2 ORDER BY name`, s.id, kind)
+	return cached(s, key{table: "all facts", session: s.id, kind: kind}, func() ([]T, int) {
+		const typicalSize = 200
+		all := documents[T](s, `SELECT value FROM facts WHERE session = $1 AND kind = $2 ORDER BY name`, s.id, kind)
+		return all, typicalSize * len(all)
+	})
 }
 
 // FactNames returns the names of a session's documents of one kind.
@@ -117,100 +118,19 @@ func (s *Session) FactNames(kind string) (names []string) {
 	return names
 }
 
-func (s *Session) ok() bool {
-	if s.err == nil {
-		s.err = s.ctx.Err()
+// document decodes text into v, unless v is nil, and reports whether there was any.
+func (s *Session) document(text string, v any) bool {
+	if text != "" && v != nil && s.err == nil {
+		s.err = decode([]byte(text), v)
 	}
-	return s.err == nil
+	return text != "" && s.err == nil
 }
 
-func (s *Session) encode(v any) string {
-	if !s.ok() {
-		return ""
+// indexable shortens a name that is too long for one of PostgreSQL's indexes.
+func indexable(name string) string {
+	const longest = 1024
+	if len(name) <= longest {
+		return name
 	}
-	var data []byte
-	data, s.err = json.Marshal(v, jsontext.AllowInvalidUTF8(true))
-	return string(data)
-}
-
-func (s *Session) get(v any, query string, args ...any) (found bool) {
-	s.each(query, args, func(rows *sql.Rows) error {
-		found = true
-		return scanDocument(rows, v)
-	})
-	return found && s.err == nil
-}
-
-func documents[T any](s *Session, query string, args ...any) (all []T) {
-	s.each(query, args, func(rows *sql.Rows) error {
-		var v T
-		err := scanDocument(rows, &v)
-		all = append(all, v)
-		return err
-	})
-	return all
-}
-
-func scanDocument(rows *sql.Rows, v any) error {
-	var data sql.RawBytes
-	if err := rows.Scan(&data); err != nil {
-		return err
-	}
-	return json.Unmarshal(data, v)
-}
-
-func (s *Session) each(query string, args []any, scan func(*sql.Rows) error) {
-	if !s.ok() {
-		return
-	}
-	rows, err := s.query(query, args)
-	if err != nil {
-		s.err = err
-		return
-	}
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	s.err = errors.Join(err, rows.Err(), rows.Close())
-}
-
-func (s *Session) exec(query string, args ...any) {
-	if s.tx == nil {
-		panic("store: write outside Update")
-	}
-	s.each(query, args, func(*sql.Rows) error { return nil })
-}
-
-func (s *Session) query(query string, args []any) (*sql.Rows, error) {
-	// The statements are short, and watching the context costs a goroutine for each.
-	ctx := context.WithoutCancel(s.ctx)
-	known, _ := s.store.prepared.LoadOrStore(query, nil)
-	stmt, _ := known.(*sql.Stmt)
-	switch {
-	case stmt != nil && s.tx != nil:
-		return s.tx.StmtContext(ctx, stmt).QueryContext(ctx, args...)
-	case stmt != nil:
-		return stmt.QueryContext(ctx, args...)
-	case s.tx != nil:
-		return s.tx.QueryContext(ctx, query, args...)
-	}
-	return s.store.db.QueryContext(ctx, query, args...)
-}
-
-// prepare now and then compiles the queries seen so far. A process that makes
-// one decision gains nothing from it, and it cannot be done in a transaction,
-// which holds the only connection.
-func (s *Store) prepare(ctx context.Context) {
-	if s.updates.Add(1)%16 != 0 {
-		return
-	}
-	for query, stmt := range s.prepared.Range {
-		if stmt != nil {
-			continue
-		}
-		// A query that fails here fails again, and is reported, when it runs.
-		if stmt, err := s.db.PrepareContext(ctx, query.(string)); err == nil {
-			s.prepared.Store(query, stmt)
-		}
-	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
 }

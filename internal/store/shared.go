@@ -4,15 +4,24 @@ import "time"
 
 // Charged returns the total of a counter's live charges, leaving out one.
 func (s *Session) Charged(counter, except string, now time.Time) (total float64) {
+	s.lockCounter(counter)
 	s.get(&total, `SELECT CAST(COALESCE(SUM(amount), 0) AS TEXT) FROM charges WHERE counter = $1 AND id <> $2 AND expires > $3`, counter, except, now.Unix())
 	return total
 }
 
 // SetCharge adds or replaces a charge, and drops those of its counter that have expired.
 func (s *Session) SetCharge(counter, id string, amount float64, now, expires time.Time) {
-	s.exec(`INSERT INTO charges VALUES ($1, $2, $3, $4) ON CONFLICT (counter, id) DO UPDATE SET amount = excluded.amount, expires = excluded.expires`,
+	s.lockCounter(counter)
+	s.write(`INSERT INTO charges VALUES ($1, $2, $3, $4) ON CONFLICT (counter, id) DO UPDATE SET amount = excluded.amount, expires = excluded.expires`,
 		counter, id, amount, expires.Unix())
-	s.exec(`DELETE FROM charges WHERE counter = $1 AND expires <= $2`, counter, now.Unix())
+	s.write(`DELETE FROM charges WHERE counter = $1 AND expires <= $2`, counter, now.Unix())
+}
+
+// lockCounter serialises the updates that use a counter, which several sessions may share.
+func (s *Session) lockCounter(counter string) {
+	if s.writable {
+		s.engine.lock(s, "counter "+counter)
+	}
 }
 
 // SetRule saves a rule for a project.
@@ -31,19 +40,21 @@ func Rules[T any](s *Session, project string) []T {
 // SetLabel adds or replaces the label of a file, which can be found by its path or its size.
 func (s *Session) SetLabel(id, path string, size int64, v any) {
 	s.exec(`INSERT INTO labels VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET path = excluded.path, size = excluded.size, body = excluded.body`,
-		id, path, size, s.encode(v))
+		indexable(id), indexable(path), size, s.encode(v))
 }
 
 // DeleteLabel removes a label.
-func (s *Session) DeleteLabel(id string) { s.exec(`DELETE FROM labels WHERE id = $1`, id) }
+func (s *Session) DeleteLabel(id string) { s.exec(`DELETE FROM labels WHERE id = $1`, indexable(id)) }
 
 // HasLabels reports whether any file is labelled.
-func (s *Session) HasLabels() bool { return s.get(new(int), `SELECT '1' FROM labels LIMIT 1`) }
+func (s *Session) HasLabels() bool {
+	return cached(s, key{table: "labels"}, func() (bool, int) { return s.get(new(int), `SELECT 1 FROM labels LIMIT 1`), 0 })
+}
 
 // Labels returns the labels with a path or a size, or all of them if the path is empty.
 func Labels[T any](s *Session, path string, size int64) []T {
 	if path == "" {
 		return documents[T](s, `SELECT body FROM labels ORDER BY path, id`)
 	}
-	return documents[T](s, `SELECT body FROM labels WHERE path = $1 OR size = $2`, path, size)
+	return documents[T](s, `SELECT body FROM labels WHERE path = $1 OR size = $2`, indexable(path), size)
 }

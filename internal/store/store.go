@@ -8,77 +8,74 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
-
-// Scratch is the path of a store that lives in memory.
-const Scratch = ":memory:"
 
 // lockWait is how long a call waits for another process's transaction.
 const lockWait = 10 * time.Second
 
 // A Store is an open database. It is safe for concurrent use.
-type Store struct {
-	db *sql.DB
+type Store struct{ engine engine }
 
-	updates  atomic.Int64
-	prepared sync.Map // query → *sql.Stmt, or nil until it is prepared
+// An engine is what differs between the databases.
+type engine interface {
+	// view and update lend a session a connection and a cache while they run their function.
+	view(s *Session, read func())
+	update(s *Session, change func() error) error
+
+	// These need that loan.
+	query(s *Session, st statement, scan func(*sql.Rows) error) error
+	// flush carries out the writes that wait.
+	flush(s *Session) error
+	// lock keeps other updates from using a name until this one ends.
+	lock(s *Session, name string)
+
+	compact(context.Context) error
+	close() error
 }
 
-// Open opens the database at path, creating and migrating it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	s, err := open(ctx, path)
-	if err != nil {
-		return nil, fmt.Errorf("open store %s: %w", path, err)
-	}
-	return s, nil
+type statement struct {
+	query string
+	args  []any
 }
 
-func open(ctx context.Context, path string) (*Store, error) {
-	source := path
-	if path != Scratch {
-		// SQLite would create the file readable by all, and gives its journals the same mode.
-		f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-		if err == nil {
-			err = f.Close()
+// View reads a session without locking it. The caller must check [Session.Err].
+func (s *Store) View(ctx context.Context, id string) *Session {
+	return &Session{ctx: ctx, engine: s.engine, id: id}
+}
+
+// Update runs change in one transaction, which is durable when Update returns
+// nil. Updates of a session are serial across goroutines, processes and
+// replicas. Nothing is stored if ctx has ended by the time that change returns.
+func (s *Store) Update(ctx context.Context, id string, change func(*Session) error) error {
+	session := &Session{ctx: ctx, engine: s.engine, id: id, writable: true}
+	var refusal error
+	err := s.engine.update(session, func() error {
+		if session.ok() {
+			refusal = change(session)
 		}
-		if err != nil && !errors.Is(err, os.ErrExist) {
-			return nil, err
+		if !session.ok() {
+			refusal = nil // it may have been drawn from a read that failed
+			return session.err
 		}
-		source = fmt.Sprintf("file:%s?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=journal_mode(wal)&_pragma=synchronous(full)",
-			(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), lockWait.Milliseconds())
+		return refusal
+	})
+	if refusal != nil {
+		return refusal
 	}
-	db, err := sql.Open("sqlite", source)
-	if err != nil {
-		return nil, err
-	}
-	// SQLite has one writer, and queueing here is fairer than its polling for the lock.
-	db.SetMaxOpenConns(1)
-	// Switching a new file to WAL does not wait for other processes that are doing the same.
-	for deadline := time.Now().Add(lockWait); ; time.Sleep(5 * time.Millisecond) {
-		if err = migrate(ctx, db); !isBusy(err) || time.Now().After(deadline) {
-			break
-		}
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &Store{db: db}, nil
+	session.err = err
+	return session.Err()
 }
 
-func isBusy(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && e.Code()&0xff == sqlite3.SQLITE_BUSY
-}
+// Compact rewrites the database, so that what was removed cannot be recovered from its files.
+func (s *Store) Compact(ctx context.Context) error { return explain(s.engine.compact(ctx)) }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return s.engine.close() }
+
+func eachRow(rows *sql.Rows, scan func(*sql.Rows) error) (err error) {
+	for err == nil && rows.Next() {
+		err = scan(rows)
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}

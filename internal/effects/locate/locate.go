@@ -23,6 +23,8 @@ type Env struct {
 	Project []string
 	// Guard lists Handrail's home folder and policy file.
 	Guard []string
+	// Program is the path of the guard's own binary, if it is known.
+	Program string
 	// Secrets are more globs of secret files. One that is not absolute matches at any depth.
 	Secrets []string
 	// Own says what the session has already done to a path. It may be nil.

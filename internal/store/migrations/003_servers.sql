@@ -7,3 +7,9 @@ CREATE TABLE notes (
 CREATE INDEX notes_expires ON notes (expires);
 
 CREATE INDEX sessions_expires ON sessions (expires);
+
+-- The signing keys, if replicas share this database. A local guard keeps them in a file.
+CREATE TABLE keyring (
+	id   INTEGER PRIMARY KEY,
+	ring TEXT NOT NULL
+);
