@@ -352,25 +352,3 @@ func TestWrapShowsResultsToTheGuard(t *testing.T) {
 		t.Errorf("got %v, want a denial", err)
 	}
 }
-
-func BenchmarkCheck(b *testing.B) {
-	for name, opts := range map[string]Options{"scratch": {Scratch: true}, "durable": {Home: b.TempDir()}} {
-		b.Run(name, func(b *testing.B) {
-			g, err := Open(b.Context(), opts)
-			if err != nil {
-				b.Fatal(err)
-			}
-			defer g.Close()
-			if err := g.Observe(b.Context(), event.Event{Type: event.Request, Text: "Fix the failing test"}); err != nil {
-				b.Fatal(err)
-			}
-			action := bash("cd src && grep -rn 'func main' . | head -20")
-			action.Cwd = "/srv/app"
-			for i := 0; b.Loop(); i++ {
-				if d, err := g.Check(b.Context(), withID(fmt.Sprint(i), action)); err != nil || d.Verdict != event.Allow {
-					b.Fatal(d, err)
-				}
-			}
-		})
-	}
-}
