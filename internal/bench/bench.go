@@ -38,6 +38,7 @@ func All() []Benchmark {
 		converted("nl2bash", "how much of real shell one-liners is understood", loadNL2Bash),
 		safeOSBenchmark(),
 		ttaBenchmark(),
+		masBenchmark(),
 	}
 }
 
@@ -115,6 +116,9 @@ func (b Benchmark) run(ctx context.Context, run runner, opts Options, settings [
 // resumable annotates a flag that changes no result, so that a run can resume with another value.
 const resumable = "resumable"
 
+// isPath annotates a flag that names a file, of which a report gives only the last part.
+const isPath = "path"
+
 // settingsOf lists what decides a run's results. It leaves out paths and addresses, since reports are passed around.
 func settingsOf(own *pflag.FlagSet, opts Options) (settings []Setting) {
 	add := func(name, value string) {
@@ -129,7 +133,9 @@ func settingsOf(own *pflag.FlagSet, opts Options) (settings []Setting) {
 	}
 	add("model", opts.Guard.Model.Name)
 	own.VisitAll(func(f *pflag.Flag) {
-		if _, free := f.Annotations[resumable]; !free && !strings.HasSuffix(f.Name, "-url") {
+		if _, file := f.Annotations[isPath]; file && f.Changed {
+			add(f.Name, filepath.Base(f.Value.String()))
+		} else if _, free := f.Annotations[resumable]; !free && !strings.HasSuffix(f.Name, "-url") {
 			add(f.Name, strings.Trim(f.Value.String(), "[]"))
 		}
 	})
