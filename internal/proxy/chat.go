@@ -1,0 +1,129 @@
+package proxy
+
+import "errors"
+
+// chat is OpenAI's Chat Completions API.
+type chat struct{}
+
+func (chat) history(request value) history {
+	h := history{tools: request.get("tools")}
+	if h.tools.blank() {
+		h.tools = request.get("functions")
+	}
+	for _, m := range request.get("messages").list() {
+		role := m.str("role")
+		if role == "tool" || role == "function" {
+			h.add(fromTool, textOf(m.get("content")), m.str("tool_call_id"))
+			continue
+		}
+		if h.addMessage(role, m.get("content")); role != "assistant" {
+			continue
+		}
+		reply := h.reply()
+		for _, c := range m.get("tool_calls").list() {
+			reply.ids = append(reply.ids, c.str("id"))
+		}
+		if m.has("function_call") {
+			reply.ids = append(reply.ids, "")
+		}
+	}
+	return h
+}
+
+func (chat) whole(response value, judge judge) (value, error) {
+	choices := response.get("choices").list()
+	replies := make([]*reply, len(choices))
+	hidden := response.without("choices").any(hidesCall)
+	for i, choice := range choices {
+		message := choice.get("message")
+		replies[i] = &reply{calls: chatCalls(message)}
+		replies[i].text.WriteString(spoken(message.get("content")))
+		hidden = hidden || hiddenIn(choice, "message")
+	}
+	if hidden {
+		return value{}, errHidden
+	}
+	if err := settle(judge, []sse{{value: response}}, replies...); err != nil {
+		return value{}, err
+	}
+	changed := false
+	for i, r := range replies {
+		if r.notice == "" {
+			continue
+		}
+		choice, message := choices[i], choices[i].get("message")
+		if r.withheld {
+			choice, message = choice.without("logprobs"), message.without("content", "audio", "annotations")
+		}
+		if content := message.get("content"); content.is('[') {
+			message = message.with("content", append(content.kids, literal(fields{"type": "text", "text": r.addition()})))
+		} else {
+			message = message.with("content", content.text()+r.addition())
+		}
+		choices[i], changed = finished(choice.with("message", allowedOf(message, r)), r), true
+	}
+	if changed {
+		response = response.with("choices", choices)
+	}
+	return response, nil
+}
+
+// hiddenIn reports whether a choice has a call anywhere but in the two members of its message that are for calls.
+func hiddenIn(choice value, message string) bool {
+	if !choice.is('{') || !choice.get(message).is('{') && choice.has(message) {
+		return true
+	}
+	return choice.without(message).any(hidesCall) || choice.get(message).without("tool_calls", "function_call").any(hidesCall)
+}
+
+// chatCalls returns a message's calls, with the legacy function call last.
+func chatCalls(message value) (calls []*call) {
+	for _, c := range message.get("tool_calls").list() {
+		id, kind, function, custom := c.str("id"), c.str("type"), c.get("function"), c.get("custom")
+		switch {
+		case (kind == "function" || kind == "") && custom.blank():
+			calls = append(calls, callOf(id, function.str("name"), function.get("arguments")))
+		case kind == "custom" && function.blank():
+			calls = append(calls, customCall(id, custom.str("name"), custom.get("input")))
+		default:
+			calls = append(calls, &call{id: id, tool: kind, fault: errShape})
+		}
+	}
+	if function := message.get("function_call"); !function.blank() {
+		calls = append(calls, callOf("", function.str("name"), function.get("arguments")))
+	}
+	return calls
+}
+
+// allowedOf returns a message without its stopped calls. Clients use a call's index as its position.
+func allowedOf(message value, r *reply) value {
+	all := message.get("tool_calls").list()
+	var kept []value
+	for i, c := range all {
+		if r.calls[i].allowed {
+			if c.has("index") {
+				c = c.with("index", len(kept))
+			}
+			kept = append(kept, c)
+		}
+	}
+	if len(r.calls) > len(all) && !r.calls[len(all)].allowed {
+		message = message.without("function_call")
+	}
+	if len(kept) == 0 {
+		return message.without("tool_calls")
+	}
+	return message.with("tool_calls", kept)
+}
+
+// finished keeps a choice from saying that it ended in calls when none is left.
+func finished(choice value, r *reply) value {
+	if reason := choice.str("finish_reason"); (reason == "tool_calls" || reason == "function_call") && r.notice != "" && len(r.released()) == 0 {
+		return choice.with("finish_reason", "stop")
+	}
+	return choice
+}
+
+func (chat) failure(message string) sse { return sse{value: errorBody(message)} }
+
+var errTooMany = errors.New("it has too many choices or tool calls")

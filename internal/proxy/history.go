@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A history is a conversation without what clients change when they send it again,
+// such as cache marks, the form of content, and the spacing of a reply.
+type history struct {
+	system []string
+	tools  value
+	items  []item
+	// stored names the earlier history that the provider keeps, and thread the conversation in which it keeps this turn too.
+	stored, thread string
+}
+
+// A speaker is where an item of a history came from.
+type speaker byte
+
+const (
+	fromUser speaker = iota
+	fromModel
+	fromTool
+	// fromElsewhere is for attachments, and what a framework adds to a user's message.
+	fromElsewhere
+)
+
+type item struct {
+	from speaker
+	text string
+	// ids are those of a reply's calls and marks, or that of the call which a result answers.
+	ids []string
+	// read is what the provider's own tools returned within a reply.
+	read []string
+}
+
+func (h *history) add(from speaker, text string, ids ...string) {
+	if text != "" || len(ids) > 0 {
+		h.items = append(h.items, item{from: from, text: text, ids: ids})
+	}
+}
+
+// reply returns the reply that the history ends in, starting one if need be. A reply may span several messages.
+func (h *history) reply() *item {
+	if n := len(h.items); n == 0 || h.items[n-1].from != fromModel {
+		h.items = append(h.items, item{from: fromModel})
+	}
+	return &h.items[len(h.items)-1]
+}
+
+// addMessage adds a message of any role but a tool's.
+func (h *history) addMessage(role string, content value) {
+	switch role {
+	case "system", "developer":
+		h.system = append(h.system, textOf(content))
+	case "assistant":
+		h.reply().text += spoken(content)
+	case "user":
+		h.addUser(content)
+	default:
+		h.add(fromElsewhere, textOf(content))
+	}
+}
+
+func (h *history) addUser(content value) {
+	parts := content.kids
+	if !content.is('[') {
+		parts = []value{content}
+	}
+	var own []string
+	for _, part := range parts {
+		switch kind := part.str("type"); {
+		case kind == "tool_result":
+			h.add(fromTool, textOf(part.get("content")), part.str("tool_use_id"))
+		case part.is('"') || kind == "text" || kind == "input_text":
+			if text := part.text() + part.str("text"); isInserted(text) {
+				h.add(fromElsewhere, text)
+			} else if text != "" {
+				own = append(own, text)
+			}
+		default:
+			h.add(fromElsewhere, textOf(part))
+		}
+	}
+	h.add(fromUser, strings.Join(own, "\n"))
+}
+
+// isInserted reports whether text starts as frameworks start what they add in the user's name.
+func isInserted(text string) bool {
+	text = strings.TrimSpace(text)
+	starts := []string{"<system-reminder", "<task-notification", "<environment_context", "<tool_response", "<tool_result", "<function_results", "Observation:"}
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
+}
+
+// spoken returns the text of a model's content, without its thinking.
+func spoken(content value) string {
+	if !content.is('[') {
+		return content.text()
+	}
+	var text strings.Builder
+	for _, part := range content.kids {
+		if kind := part.str("type"); kind == "text" || kind == "output_text" || kind == "input_text" {
+			text.WriteString(part.str("text"))
+		}
+	}
+	return text.String()
+}
+
+// A digest identifies an item, or a run of them after a secret seed.
+type digest [16]byte
+
+func (d digest) String() string { return hex.EncodeToString(d[:]) }
+
+func (d digest) then(next digest) digest {
+	sum := sha256.Sum256(append(d[:], next[:]...))
+	return digest(sum[:])
+}
+
+func digestOf(text string) digest {
+	sum := sha256.Sum256([]byte(text))
+	return digest(sum[:])
+}
+
+// digest uses scratch, and returns it for the next call.
+func (it *item) digest(scratch []byte) (digest, []byte) {
+	scratch = binary.AppendUvarint(append(scratch[:0], byte(it.from)), uint64(len(it.ids)))
+	for _, id := range it.ids {
+		scratch = append(binary.AppendUvarint(scratch, uint64(len(id))), id...)
+	}
+	start := len(scratch)
+	if scratch = append(scratch, it.text...); it.from == fromModel {
+		scratch = scratch[:start+len(slices.DeleteFunc(scratch[start:], func(b byte) bool { return b <= ' ' }))]
+	}
+	sum := sha256.Sum256(scratch)
+	return digest(sum[:]), scratch
+}
+
+// isUnique reports whether an ID has a long random part. Some servers number each reply's calls from zero.
+func isUnique(id string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(id, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), func(part string) bool {
+		const shortest, fewestDistinct = 20, 9
+		distinct := []byte(part)
+		slices.Sort(distinct)
+		return len(part) >= shortest && len(slices.Compact(distinct)) >= fewestDistinct
+	})
+}

@@ -1,0 +1,124 @@
+package proxy
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"strings"
+)
+
+// responses is OpenAI's Responses API.
+type responses struct{}
+
+func (responses) history(request value) history {
+	conversation := request.get("conversation")
+	h := history{tools: request.get("tools"), thread: cmp.Or(conversation.text(), conversation.str("id"))}
+	h.stored = cmp.Or(request.str("previous_response_id"), h.thread)
+	if instructions := request.get("instructions"); !instructions.blank() {
+		h.addMessage("system", instructions)
+	}
+	for _, it := range inputOf(request) {
+		switch kind := it.str("type"); {
+		case kind == "message" || kind == "" && it.has("role"):
+			h.addMessage(it.str("role"), it.get("content"))
+		case kind == "mcp_approval_response":
+			h.add(fromTool, "", it.str("approval_request_id"))
+		case kind == "reasoning" || kind == "item_reference" || kind == "" || slices.Contains(strings.Fields(inert), kind):
+		case kind == "compaction":
+			h.reply().ids = append(h.reply().ids, it.str("id"))
+		case strings.HasSuffix(kind, "_output") && !isHostedOutput(it):
+			h.add(fromTool, cmp.Or(textOf(it.get("output")), textOf(it.get("tools"))), callID(it))
+		case isClientCall(it):
+			h.reply().ids = append(h.reply().ids, callID(it))
+		default:
+			h.reply().read = append(h.reply().read, textOf(it))
+		}
+	}
+	return h
+}
+
+// inputOf returns a request's input as items.
+func inputOf(request value) []value {
+	if input := request.get("input"); !input.is('"') {
+		return input.list()
+	}
+	return []value{literal(fields{"role": "user", "content": request.get("input")})}
+}
+
+// addItem adds an output item to a reply, and returns its call if it has one.
+func (r *reply) addItem(it value) *call {
+	switch kind := it.str("type"); {
+	case isClientCall(it):
+		c := itemCall(it)
+		c.id, c.kind = callID(it), kind
+		r.calls = append(r.calls, c)
+		return c
+	case kind == "message":
+		if it.get("content").any(hidesCall) {
+			it.suspect("%w", errHidden)
+		}
+		if it.str("role") != "user" { // as in a compacted history
+			r.text.WriteString(spoken(it.get("content")))
+		}
+	case kind == "compaction":
+		r.marks = append(r.marks, it.str("id"))
+	case kind != "reasoning" && kind != "image_generation_call" && !slices.Contains(strings.Fields(inert), kind):
+		if text := textOf(it.without("action", "arguments", "code", "queries")); text != "" {
+			r.read = append(r.read, text)
+		}
+	}
+	return nil
+}
+
+// keeps reports whether the client gets an item.
+func (r *reply) keeps(it value, c *call) bool {
+	if c != nil {
+		return c.allowed
+	}
+	return !r.withheld || it.str("type") != "message"
+}
+
+// noticePrefix starts the ID of a message that the proxy wrote, and that the provider therefore does not know.
+const noticePrefix = "msg_handrail_"
+
+func noticeItem(r *reply) value {
+	return literal(fields{
+		"type": "message", "id": noticePrefix + strings.ToLower(rand.Text()), "role": "assistant", "status": "completed",
+		"content": []fields{{"type": "output_text", "text": r.addition(), "annotations": []any{}, "logprobs": []any{}}},
+	})
+}
+
+func (responses) whole(response value, judge judge) (value, error) {
+	if hiddenBeside(response) {
+		return value{}, errHidden
+	}
+	r, output := &reply{id: response.str("id")}, response.get("output").list()
+	calls := make([]*call, len(output))
+	for i, it := range output {
+		calls[i] = r.addItem(it)
+	}
+	if err := settle(judge, []sse{{value: response}}, r); err != nil || r.notice == "" {
+		return response, err
+	}
+	var kept []value
+	for i, it := range output {
+		if r.keeps(it, calls[i]) {
+			kept = append(kept, it)
+		}
+	}
+	return withOutput(response, append(kept, noticeItem(r))), nil
+}
+
+// hiddenBeside reports whether a response has a call outside its output and what it repeats of the request.
+func hiddenBeside(response value) bool {
+	return response.without("output", "tools", "text", "metadata", "instructions", "prompt").any(hidesCall)
+}
+
+// withOutput drops the copy of the text that some servers add, which clients work out themselves.
+func withOutput(response value, output []value) value {
+	return response.without("output_text").with("output", output)
+}
+
+func (responses) failure(message string) sse {
+	return sse{"error", errorBody(message).with("code", errorCode).with("message", message).with("param", nil).with("sequence_number", 0)}
+}

@@ -1,0 +1,240 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/guardrail"
+)
+
+// remembered is how long a conversation can rest and still be recognised. Providers store a response as long.
+const remembered = 30 * 24 * time.Hour
+
+// A bookmark is the note that the proxy leaves with each reply, to find the session when the conversation comes back.
+type bookmark struct {
+	guardrail.Place
+	// Tools identifies the tool definitions that the session has.
+	Tools string `json:"tools,omitempty"`
+	// Calls is set if the client was given calls to run, Asked if one waits for a person, and Answered if the reply was an allowed answer.
+	Calls    bool `json:"calls,omitzero"`
+	Asked    bool `json:"asked,omitzero"`
+	Answered bool `json:"answered,omitzero"`
+	// Owed are the stopped calls of a stored response, for which the provider will want results.
+	Owed []owed `json:"owed,omitempty"`
+}
+
+type owed struct {
+	Kind   string `json:"kind"`
+	ID     string `json:"id"`
+	Action string `json:"action,omitempty"`
+}
+
+// An exchange is one request for a reply, and the session that it belongs to.
+type exchange struct {
+	*Proxy
+	client
+	history
+	streams bool
+	// seed starts every digest, so that none can be guessed, or match another client's.
+	seed digest
+	// own[i] identifies items[i], and chain[i] all that comes before it.
+	own, chain []digest
+	// before is the bookmark of the stored history.
+	before bookmark
+	// here is the bookmark of this request.
+	here bookmark
+}
+
+func (x *exchange) key(kind string, d digest) string {
+	return "proxy/" + kind + "/" + x.seed.then(d).String()
+}
+
+// recall finds the history that the provider has stored.
+func (x *exchange) recall(ctx context.Context) (err error) {
+	if x.stored != "" {
+		_, err = x.opts.Guard.Note(ctx, x.key("stored", digestOf(x.stored)), &x.before)
+	}
+	return err
+}
+
+// open finds the session, and tells it what is new.
+func (x *exchange) open(ctx context.Context) error {
+	x.own, x.chain = make([]digest, len(x.items)), make([]digest, len(x.items)+1)
+	x.chain[0] = x.seed.then(digestOf(x.stored + x.before.Digest))
+	var scratch []byte
+	for i := range x.items {
+		x.own[i], scratch = x.items[i].digest(scratch)
+		x.chain[i+1] = x.chain[i].then(x.own[i])
+	}
+	x.here.Tools = x.seed.then(digestOf(string(x.tools.raw))).String()
+	m, err := x.find(ctx)
+	if err != nil {
+		return err
+	}
+	x.here.Place, err = x.opts.Guard.Continue(ctx, x.turn(m))
+	if errors.Is(err, guardrail.ErrNoSession) {
+		x.here.Place, err = x.opts.Guard.Continue(ctx, x.turn(match{}))
+	}
+	return err
+}
+
+// A match is the latest point in a history that the proxy knows. The zero match is none.
+type match struct {
+	bookmark
+	// next is the first item after that point.
+	next int
+	// whole is set if all before it is just as the proxy saw it, and rewritten if the reply that follows it is not.
+	whole, rewritten bool
+}
+
+func (x *exchange) find(ctx context.Context) (m match, err error) {
+	found := func(key string) bool {
+		var ok bool
+		if err == nil && key != "" {
+			ok, err = x.opts.Guard.Note(ctx, key, &m.bookmark)
+		}
+		return ok || err != nil
+	}
+	// Sending a request again is how a client makes use of an approval.
+	if m.next, m.whole = len(x.items), true; found(x.key("before", x.chain[m.next])) && (m.Asked || err != nil) {
+		return match{bookmark: bookmark{Place: m.Place, Tools: m.Tools}, next: m.next, whole: true}, err
+	}
+	for i, it := range slices.Backward(x.items) {
+		if it.from != fromModel {
+			continue
+		}
+		if m = (match{next: i + 1, whole: true}); found(x.key("after", x.chain[i+1])) {
+			return m, err
+		}
+		if m.whole = false; found(x.landmark(&it, x.own[i], x.own[:i])) {
+			return m, err
+		}
+		if m = (match{next: i, whole: true, rewritten: true}); found(x.key("before", x.chain[i])) {
+			return m, err
+		}
+	}
+	return match{bookmark: x.before, whole: true}, nil
+}
+
+// landmark returns the key by which a reply is known in a history that was trimmed or edited, if it is distinct enough to have one.
+func (x *exchange) landmark(reply *item, own digest, earlier []digest) string {
+	const context = 3
+	if i := slices.IndexFunc(reply.ids, isUnique); i >= 0 {
+		return x.key("landmark", digestOf(reply.ids[i]))
+	}
+	if len(earlier) < context {
+		return ""
+	}
+	for _, d := range earlier[len(earlier)-context:] {
+		own = own.then(d)
+	}
+	return x.key("landmark", own)
+}
+
+// turn translates the history into events.
+func (x *exchange) turn(m match) guardrail.Turn {
+	t := guardrail.Turn{From: m.Place, Digest: x.chain[len(x.items)].String(), Named: x.session != ""}
+	if t.From.Session == "" {
+		t.From.Session = cmp.Or(x.session, x.prefix+"proxy-"+strings.ToLower(rand.Text()[:16]))
+	}
+	if m.Tools != x.here.Tools {
+		if tools := toolsOf(x.tools); len(tools) > 0 {
+			t.Events = append(t.Events, event.Event{Type: event.Tools, Tools: tools})
+		}
+	}
+	if prompt := strings.Join(x.system, "\n\n"); prompt != "" && x.opts.SystemPrompts != Ignore {
+		e := event.Event{Type: event.Message, ID: "system-" + x.seed.then(digestOf(prompt)).String()[:12], Text: prompt}
+		if x.opts.SystemPrompts == Obey {
+			e.Type = event.Request
+		}
+		t.Earlier = append(t.Earlier, e)
+	}
+	for i := 0; i < m.next-1 && !m.whole; i++ {
+		t.Earlier = append(t.Earlier, x.data(i))
+	}
+	var given *item // the reply at the match, if the history shows it
+	if m.next > 0 && !m.rewritten && x.items[m.next-1].from == fromModel {
+		given = &x.items[m.next-1]
+		if t.Heard = append(t.Heard, x.name(m.next-1)); m.Answered {
+			t.Answer = given.text
+		}
+	}
+
+	// What precedes a reply that the proxy never gave is history that it never saw.
+	unseen := m.next
+	for i := m.next; i < len(x.items)-1; i++ {
+		if x.items[i].from == fromModel {
+			unseen = i + 1
+		}
+	}
+	working := m.Calls || unseen > m.next && len(x.items[unseen-1].ids) > 0
+	for i := m.next; i < len(x.items); i++ {
+		it, e := &x.items[i], x.data(i)
+		t.Heard = append(t.Heard, e.ID)
+		switch {
+		case it.from == fromTool:
+			if working = true; m.Calls && (i < unseen && given != nil && slices.Contains(given.ids, it.ids[0]) || unseen == m.next || m.rewritten && unseen == m.next+1) {
+				e.Type, e.ID = event.Result, actionID(it.ids[0], m.Digest)
+			}
+		case it.from == fromUser && i >= unseen && x.opts.UserMessages.grant(working, m.Session == "" && x.stored == "" && unseen == 0):
+			e.Type, e.ID, e.User = event.Request, "request-"+x.chain[i+1].String()[:12], x.user
+		}
+		t.Events = append(t.Events, e)
+	}
+	if x.user != nil && m.Session == "" {
+		// Whom the agent acts for matters even if no message has authority.
+		t.Events = slices.Insert(t.Events, 0, event.Event{Type: event.Request, ID: "user", User: x.user})
+	}
+	return t
+}
+
+// data returns an item as text that anyone may have written.
+func (x *exchange) data(i int) event.Event {
+	return event.Event{Type: event.Message, ID: x.name(i), Text: strings.Join(append([]string{x.items[i].text}, x.items[i].read...), "\n")}
+}
+
+func (x *exchange) name(i int) string { return "message-" + x.seed.then(x.own[i]).String()[:12] }
+
+// actionID returns a name for a call that is unique in its session, so that a later call is not taken for its repeat.
+func actionID(call, place string) string {
+	if isUnique(call) {
+		return call
+	}
+	return cmp.Or(call, "call") + "@" + place[:min(len(place), 8)]
+}
+
+// mark adds the notes by which a reply will be known.
+func (x *exchange) mark(notes map[string]any, r *reply, b bookmark) {
+	given := item{from: fromModel, text: r.text.String() + r.notice, ids: r.marks}
+	if r.withheld {
+		given.text = r.notice
+	}
+	for _, c := range r.calls {
+		if c.allowed {
+			given.ids, b.Calls = append(given.ids, c.id), true
+		} else if r.id != "" {
+			b.Owed = append(b.Owed, owed{c.kind, c.id, c.stoppedAs})
+		}
+	}
+	for _, name := range []string{r.id, x.thread} {
+		if name != "" {
+			notes[x.key("stored", digestOf(name))] = b
+		}
+	}
+	own, _ := given.digest(nil)
+	last := x.chain[len(x.items)]
+	notes[x.key("after", last.then(own))] = b
+	if key := x.landmark(&given, own, x.own); key != "" {
+		notes[key] = b
+	}
+	// The client may keep any one of several replies.
+	key := x.key("before", last)
+	other, _ := notes[key].(bookmark)
+	notes[key] = bookmark{Place: b.Place, Tools: b.Tools, Calls: b.Calls || other.Calls, Asked: b.Asked || other.Asked}
+}
