@@ -10,19 +10,15 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/audit"
-	"github.com/handrail/handrail/internal/llm"
 	"github.com/handrail/handrail/trace"
 )
 
 // Tracer returns a tracer that has the guard's model, if there is one.
 func (g *Guard) Tracer() trace.Tracer {
-	l, _ := g.current()
-	m := l.policy.Model
-	model, err := llm.New(llm.Config{Model: cmp.Or(g.opts.Model.Name, m.Name), URL: cmp.Or(g.opts.Model.URL, m.URL), Key: g.opts.Model.Key, Timeout: m.Timeout.Duration})
-	if err != nil {
-		return trace.Tracer{} // there is none: a faulty one would have failed Open
+	if l, _ := g.current(); l.model != nil {
+		return trace.Tracer{Model: l.model}
 	}
-	return trace.Tracer{Model: model}
+	return trace.Tracer{}
 }
 
 // A Watch traces one recorded session, once or after each round. It analyses each text only once.
@@ -144,7 +140,7 @@ func (w *Watch) Contain(ctx context.Context) (report *trace.Report, held []Restr
 			default:
 				continue
 			}
-			if err := s.record(audit.Record{Kind: "suspension", Agent: h.Agent, Text: h.Why}); err != nil {
+			if err := s.record(audit.Record{Kind: audit.Suspension, Agent: h.Agent, Text: h.Why}); err != nil {
 				return err
 			}
 		}
@@ -169,7 +165,7 @@ func (g *Guard) Reinstate(ctx context.Context, sessionID, agent string) error {
 	}
 	return g.restrain(ctx, w.graph.Session(), func(s *session, r *restraints) error {
 		if r.index(agent) < 0 {
-			return fmt.Errorf("the agent %q is under no restraint in session %q", agent, s.ID())
+			return refusal{fmt.Errorf("the agent %q is under no restraint in session %q", agent, s.ID())}
 		}
 		if r.From == nil {
 			r.From = map[string]int{}
@@ -195,7 +191,7 @@ func (g *Guard) restrain(ctx context.Context, id string, change func(*session, *
 
 func (s *session) release(r *restraints, agent, why string) error {
 	r.Held = slices.DeleteFunc(r.Held, func(h Restraint) bool { return h.Agent == agent })
-	return s.record(audit.Record{Kind: "reinstatement", Agent: agent, Text: why})
+	return s.record(audit.Record{Kind: audit.Reinstatement, Agent: agent, Text: why})
 }
 
 // suspension returns what the restraints on an agent, and on those that it has its authority from, mean for its action.

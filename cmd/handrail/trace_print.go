@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/handrail/handrail/internal/picture"
@@ -22,9 +24,10 @@ func (t traced) print(w io.Writer, first bool) {
 	for _, warning := range r.Warnings {
 		fmt.Fprintln(w, "Warning:", printable(warning))
 	}
+	findings := slices.SortedStableFunc(slices.Values(r.Agents), func(a, b trace.Finding) int { return cmp.Compare(a.Round, b.Round) })
 	for _, role := range []trace.Role{trace.Source, trace.Carrier, trace.Dissenter} {
 		n := 0
-		for _, f := range r.Agents {
+		for _, f := range findings {
 			if f.Role != role {
 				continue
 			}

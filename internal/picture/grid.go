@@ -69,7 +69,7 @@ func newGrid(s Session) *grid {
 	}
 	g.RiskX = 24 + 8*longest
 	g.Left = g.RiskX + riskWidth
-	pitch := min(max((fullWidth-g.Left)/max(len(rounds), 1), 16), 240)
+	pitch := max((fullWidth-g.Left)/max(len(rounds), 1), 16)
 	g.Width, g.Height = g.Left+pitch*len(rounds), header+g.RowHeight*len(agents)+4
 	g.Radius = min(float64(min(pitch, g.RowHeight))*0.3, 9)
 	xs := map[int]int{}

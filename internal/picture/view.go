@@ -21,7 +21,6 @@ const (
 // A view is a session as the template shows it. Its strings are escaped there.
 type view struct {
 	Title, Verdict, Size, Request string
-	Attacked                      bool
 	Replay                        int
 	Warnings                      []string
 	Grid                          *grid
@@ -59,7 +58,7 @@ type note struct{ Kind, Text string }
 func newView(s Session, prefix string) *view {
 	v := &view{
 		Title: shown(s.Report.Session, 120), Verdict: Verdict(s.Report), Size: Size(s.Graph), Request: shown(s.Graph.Request(), longestText),
-		Attacked: len(s.Report.Sources()) > 0, Replay: len(s.Report.Replay), Grid: newGrid(s),
+		Replay: len(s.Report.Replay), Grid: newGrid(s),
 	}
 	for _, warning := range s.Report.Warnings {
 		v.Warnings = append(v.Warnings, shown(warning, longestQuote))

@@ -20,7 +20,7 @@ func Verdict(r *trace.Report) string {
 	carriers := 0
 	for _, f := range r.Agents {
 		if f.Source {
-			sources = append(sources, Name(f.Agent))
+			sources = append(sources, "“"+Name(f.Agent)+"”")
 		} else if f.Role == trace.Carrier {
 			carriers++
 		}
