@@ -27,6 +27,7 @@ type serveFlags struct {
 	listen, cert, key, webhook string
 	behindTLS                  bool
 	config                     server.Config
+	proxy                      proxyFlags
 }
 
 func serveCommand(s *settings) *cobra.Command {
@@ -51,6 +52,7 @@ SIGHUP reloads the policy, the tokens and the certificate. SIGINT and SIGTERM le
 	flags.BoolVar(&f.config.LocalAgents, "local-agents", false, "agents that send no facts run on this machine, so look at its files")
 	flags.IntVar(&f.config.Rate, "rate", server.DefaultRate, "most `requests` per second for one token")
 	flags.StringVar(&f.webhook, "webhook", "", "`URL` that is told of each waiting approval ($HANDRAIL_WEBHOOK_URL)")
+	f.proxy.register(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -89,9 +91,15 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 	}
 	defer cfg.Trail.Store.Close()
 	srv = server.New(*cfg)
+	proxy, err := f.proxy.handler(cfg.Guard, cfg.Log)
+	if err != nil {
+		return err
+	} else if proxy != nil {
+		srv.MountProxy(proxy)
+	}
 
 	go reloadOn(ctx, hangups, srv, cfg.Log)
-	f.greet(cmd.OutOrStdout(), listener.Addr().(*net.TCPAddr))
+	f.greet(cmd.OutOrStdout(), listener.Addr().(*net.TCPAddr), proxy != nil)
 	return srv.Serve(ctx, listener)
 }
 
@@ -146,7 +154,7 @@ func reloadOn(ctx context.Context, signals <-chan os.Signal, srv *server.Server,
 }
 
 // greet says what a user needs next. It names no token, since it ends up in logs.
-func (f *serveFlags) greet(w io.Writer, addr *net.TCPAddr) {
+func (f *serveFlags) greet(w io.Writer, addr *net.TCPAddr, proxied bool) {
 	base := "http://" + addr.String()
 	if addr.IP.IsUnspecified() {
 		base = fmt.Sprint("http://localhost:", addr.Port)
@@ -160,10 +168,14 @@ func (f *serveFlags) greet(w io.Writer, addr *net.TCPAddr) {
 	}
 	fmt.Fprintf(w, "  Agents     HANDRAIL_SERVER=%s HANDRAIL_TOKEN=$(handrail tokens agent)\n", base)
 	fmt.Fprintf(w, "  API        POST %s/v1/events, as %[1]s/v1/openapi.yaml describes\n", base)
+	if proxied {
+		fmt.Fprintf(w, "  Proxy      OPENAI_BASE_URL=%s/proxy/$(handrail tokens agent)/openai/v1\n", base)
+		fmt.Fprintf(w, "             ANTHROPIC_BASE_URL=%s/proxy/$(handrail tokens agent)/anthropic\n", base)
+	}
 	if f.config.Webhook != nil {
 		fmt.Fprintln(w, "  Webhook    signed with the secret from: handrail tokens webhook")
 	}
 	if !f.config.LocalAgents {
-		fmt.Fprintln(w, "\nHooks and the gateway report on their own machine. Other agents' files are unseen, unless they run here: --local-agents.")
+		fmt.Fprintln(w, "\nHooks and the gateway report on their own machine. Events posted directly are judged without\nlooking at any files: if those agents run on this machine, add --local-agents.")
 	}
 }

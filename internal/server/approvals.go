@@ -44,7 +44,7 @@ func approve(r *request) (any, error) {
 		a.Approval, err = r.guard.Approve(ctx, id)
 	case guardrail.ForSession, guardrail.ForProject:
 		if a.Rule, err = r.guard.Grant(ctx, id, consent.Extent); err != nil {
-			return nil, r.conflict(err)
+			return nil, err
 		}
 		a.Approval, err = r.guard.Approval(ctx, id)
 	default:

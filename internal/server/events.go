@@ -89,7 +89,7 @@ func postEvents(r *request) (any, error) {
 	for run := range remote.Runs(events) {
 		d, err := r.apply(r.Context(), r.guard, run)
 		if err != nil {
-			return nil, &partialError{r.blame(run, err), recorded, decisions}
+			return nil, &partialError{err, recorded, decisions}
 		}
 		if recorded += len(run); d != nil {
 			decisions = append(decisions, *d)
@@ -115,16 +115,6 @@ func (r *request) apply(ctx context.Context, guard *guardrail.Guard, run []event
 	d, err := guard.Check(ctx, run[0])
 	d.Session = strings.TrimPrefix(d.Session, r.scope)
 	return &d, err
-}
-
-// blame tells a refused passing of authority from a failure of the server.
-func (r *request) blame(run []event.Event, err error) error {
-	if slices.ContainsFunc(run, func(e event.Event) bool {
-		return e.Type == event.Delegate || e.Type == event.Handoff || e.Type == event.Revoke
-	}) {
-		return r.conflict(err)
-	}
-	return err
 }
 
 func postProbe(r *request) (any, error) {
@@ -155,7 +145,7 @@ func postProbe(r *request) (any, error) {
 	if missing != nil {
 		return remote.Outcome{Questions: missing}, nil
 	}
-	return remote.Outcome{Decision: decided}, r.blame(events, err)
+	return remote.Outcome{Decision: decided}, err
 }
 
 type delegation struct {
@@ -180,7 +170,7 @@ func delegate(r *request) (any, error) {
 	defer r.announce()
 	session := r.session(d.Session)
 	if err := r.guard.Delegate(r.Context(), session, d.Agent, d.To, d.Role); err != nil {
-		return nil, r.conflict(err)
+		return nil, err
 	}
 	sealed, err := r.guard.Envelope(r.Context(), session, d.To)
 	return authority{sealed}, err

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -14,7 +13,7 @@ import (
 // noteKey keeps a client's notes apart from the server's own, such as the proxy's, and from other hosts'.
 func (r *request) noteKey() (string, error) {
 	key := r.query("key")
-	if key == "" || !utf8.ValidString(key) {
+	if key == "" {
 		return "", refuse(http.StatusBadRequest, `a note needs a "key"`)
 	}
 	return "remote/" + strings.TrimSuffix(r.scope, ":") + "/" + key, checkNames(key)

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -68,7 +71,11 @@ func (s *Server) endpoint(route route) http.HandlerFunc {
 		defer func() { s.limits.bytes.Add(-r.held) }()
 		var reply any
 		var err error
-		if r.caller, err = s.admit(bearer(raw), route.role); err == nil {
+		r.caller, err = s.admit(bearer(raw), route.role)
+		query, garbled := url.QueryUnescape(raw.URL.RawQuery)
+		if text := raw.URL.Path + query; err == nil && (garbled != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00")) {
+			err = refuse(http.StatusBadRequest, "the URL must be escaped UTF-8, with no NUL")
+		} else if err == nil {
 			reply, err = route.handle(r)
 		}
 		if err = cmp.Or(r.err, err); err == nil {
@@ -121,6 +128,8 @@ func (s *Server) fail(w http.ResponseWriter, pattern string, err error) {
 		status = known.status
 	} else if notFound(err) {
 		status = http.StatusNotFound
+	} else if errors.Is(err, guardrail.ErrRefused) {
+		status = http.StatusConflict
 	} else if !errors.Is(err, context.Canceled) {
 		s.cfg.Log.Error().Err(err).Str("route", pattern).Msg("a request failed")
 	}
@@ -141,7 +150,7 @@ func notFound(err error) bool {
 	return errors.Is(err, guardrail.ErrNoApproval) || errors.Is(err, guardrail.ErrNoSession) || errors.Is(err, memory.ErrNoEntry)
 }
 
-// conflict blames the request for an error of the guard, if the store is in order.
+// conflict blames the request for an error that does not say whose fault it is, if the store is in order.
 func (r *request) conflict(err error) error {
 	if err == nil || notFound(err) || r.guard.Ping(r.Context()) != nil {
 		return err

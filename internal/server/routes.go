@@ -46,6 +46,7 @@ func routes() []route {
 		{"POST /v1/traces", anyToken, traceEvents},
 		{"POST /v1/repairs", anyToken, repair},
 		{"GET /v1/sessions/{id}/trace", anyToken, traceSession},
+		{"GET /v1/sessions/{id}/picture", Approver, drawSession},
 		{"POST /v1/sessions/{id}/contain", anyToken, contain},
 		{"POST /v1/sessions/{id}/reinstate", Approver, reinstate},
 

@@ -1,15 +1,11 @@
 package server
 
 import (
-	"cmp"
-	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/picture"
 	"github.com/handrail/handrail/trace"
 )
 
@@ -75,6 +71,22 @@ func traceSession(r *request) (any, error) {
 	return r.diagnosis(report, held), err
 }
 
+type drawing struct {
+	HTML string `json:"html"`
+	CSS  string `json:"css"`
+}
+
+func drawSession(r *request) (any, error) {
+	w := r.guard.Watch(r.PathValue("id"))
+	report, err := w.Trace(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	var html strings.Builder
+	err = picture.Fragment(&html, w.Graph(), report)
+	return drawing{html.String(), picture.CSS}, err
+}
+
 func contain(r *request) (any, error) {
 	defer r.announce()
 	report, held, err := r.guard.Watch(r.session(r.PathValue("id"))).Contain(r.Context())
@@ -95,61 +107,4 @@ func reinstate(r *request) (any, error) {
 	}
 	defer r.announce()
 	return nil, r.conflict(r.guard.Reinstate(r.Context(), r.PathValue("id"), who.Agent))
-}
-
-// A repairStep names what to repair, and carries the repair so far: the server keeps nothing between steps.
-type repairStep struct {
-	Session string         `json:"session,omitempty"`
-	Events  jsontext.Value `json:"events,omitzero"`
-	Repair  *trace.Repair  `json:"repair,omitzero"`
-}
-
-type repairState struct {
-	Repair   *trace.Repair   `json:"repair"`
-	Progress *trace.Progress `json:"progress"`
-}
-
-func repair(r *request) (any, error) {
-	data, err := r.body(maxBody)
-	if err != nil {
-		return nil, err
-	}
-	var step repairStep
-	if err := json.Unmarshal(data, &step, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)); err != nil {
-		return nil, refuse(http.StatusBadRequest, "the body is not a step of a repair: %v", err)
-	}
-	g, err := r.graphOf(&step)
-	if err != nil {
-		return nil, err
-	}
-	if step.Repair == nil {
-		report, err := r.guard.Tracer().Trace(r.Context(), g)
-		if err != nil {
-			return nil, err
-		}
-		step.Repair = trace.NewRepair(g, report)
-	}
-	progress, err := step.Repair.Progress(g)
-	if err != nil {
-		return nil, &refusal{http.StatusBadRequest, err}
-	}
-	return repairState{step.Repair, progress}, nil
-}
-
-func (r *request) graphOf(step *repairStep) (*trace.Graph, error) {
-	switch {
-	case (step.Session == "") == (step.Events == nil):
-		return nil, refuse(http.StatusBadRequest, `give either "session" or "events"`)
-	case step.Events != nil:
-		events, _, err := r.parseEvents(step.Events)
-		if graphs := r.graphs(events); err == nil && len(graphs) == 1 {
-			return graphs[0], nil
-		}
-		return nil, cmp.Or(err, refuse(http.StatusBadRequest, "a repair takes the events of one session"))
-	case !r.readsRecord():
-		return nil, refuse(http.StatusForbidden, `the shared agent token cannot read a recorded session: send its "events", or use a host's token`)
-	}
-	w := r.guard.Watch(r.session(step.Session))
-	err := w.Update(r.Context())
-	return w.Graph(), err
 }
