@@ -1,5 +1,282 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
 
-func mcpCommands(*settings) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/door"
+	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/internal/mcp"
+	"github.com/handrail/handrail/internal/terminal"
+)
+
+// gatewayFlags are those of `handrail mcp` that need reading before they are options.
+type gatewayFlags struct {
+	url, listen, intent, intentFile string
+	headers                         []string
+	user                            event.User
+	access                          mcp.Access
+}
+
+func mcpCommands(s *settings) []*cobra.Command {
+	var flags gatewayFlags
+	var opts mcp.Options
+	cmd := &cobra.Command{
+		Use:   "mcp {-- SERVER... | --url URL}",
+		Short: "Stand between an MCP client and a server",
+		Long: `Relay between an MCP client and a server, judging each tool call and observing each result.
+
+The client speaks on standard input and output, or with --listen over streamable HTTP. All the
+gateways that one client starts share a session.`,
+		Example: `  handrail mcp -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  handrail mcp --url https://mcp.example.com/mcp --header 'Authorization: Bearer ${TOKEN}'
+  handrail mcp --listen 8931 --url http://127.0.0.1:3001/mcp`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if (flags.url == "") == (len(args) == 0) || len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return errors.New("give the server's command after --, or else its --url")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.Command, opts.Stderr = args, cmd.ErrOrStderr()
+			if err := flags.apply(&opts); err != nil {
+				return usageError{err}
+			}
+			guardOpts, err := s.options()
+			if err != nil {
+				return err
+			}
+			opts.Log = guardOpts.Log
+			err = s.withDoor(cmd.Context(), func(guard door.Guard) error {
+				gateway := mcp.New(guard, opts)
+				opts.Log.Debug().Str("session", gateway.Session()).Msg("the gateway starts")
+				if flags.listen != "" {
+					return flags.serveHTTP(cmd, gateway)
+				}
+				signals := make(chan os.Signal, len(mcp.Signals()))
+				signal.Notify(signals, mcp.Signals()...)
+				defer signal.Stop(signals)
+				return gateway.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), signals)
+			})
+			if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+				return endLike(exit)
+			}
+			return err
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&flags.url, "url", "", "`URL` of a server on streamable HTTP")
+	f.StringArrayVar(&flags.headers, "header", nil, "`'Name: value'` to send to that server; ${VARIABLE} is filled in")
+	f.StringVar(&flags.listen, "listen", "", "serve streamable HTTP at this `port` of the loopback interface, or at HOST:PORT")
+	f.StringSliceVar(&flags.access.Hosts, "allow-host", nil, "another `name` by which clients call this machine")
+	f.StringSliceVar(&flags.access.Origins, "allow-origin", nil, "`origin` of web pages that may call the gateway")
+	f.StringVar(&opts.Name, "name", "", "the server's `name` in pins and records (default: made from its command or URL)")
+	f.StringVar(&opts.Session, "session", "", "`name` of the session (default: one for each run of the client)")
+	f.StringVar(&opts.Dir, "dir", "", "`folder` in which the server works (default: the client's root, a folder that ends the command, or this one)")
+	f.StringVar(&flags.intent, "intent", "", "what the agent is there to do, as `text` or as a JSON intent")
+	f.StringVar(&flags.intentFile, "intent-file", "", "`file` that holds the same")
+	f.StringVar(&flags.user.Name, "user", "", "`name` of the person for whom the agent acts")
+	f.StringVar(&flags.user.Role, "role", "", "their `role`")
+	cmd.MarkFlagsMutuallyExclusive("intent", "intent-file")
+	cmd.AddCommand(pinsCommand(s), renewCommand(s))
+	return []*cobra.Command{cmd}
+}
+
+func (f *gatewayFlags) apply(opts *mcp.Options) (err error) {
+	if f.url != "" {
+		if opts.URL, err = url.Parse(f.url); err != nil || opts.URL.Host == "" || opts.URL.Scheme != "http" && opts.URL.Scheme != "https" {
+			return errors.New("--url must begin with http:// or https://")
+		}
+	} else if len(f.headers) > 0 {
+		return errors.New("--header needs --url")
+	}
+	if opts.Header, err = parseHeaders(f.headers); err != nil {
+		return err
+	}
+	if strings.HasPrefix(opts.Name, "-") || strings.Trim(strings.ToLower(opts.Name), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
+		return errors.New("--name takes letters, digits, dots, hyphens and underscores")
+	}
+	if opts.Dir != "" {
+		if opts.Dir, err = filepath.Abs(opts.Dir); err != nil {
+			return err
+		}
+	}
+	if f.user.Name+f.user.Role != "" {
+		opts.Request.User = &f.user
+	}
+	if f.intentFile != "" {
+		file, err := os.Open(f.intentFile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		data, err := io.ReadAll(lines.Decoded(file))
+		if f.intent = string(data); err != nil || strings.TrimSpace(f.intent) == "" {
+			return errors.Join(err, fmt.Errorf("%s holds no intent", f.intentFile))
+		}
+	}
+	if opts.Request.Text = strings.TrimSpace(f.intent); strings.HasPrefix(opts.Request.Text, "{") {
+		opts.Request.Type, opts.Request.Intent = event.Request, new(event.Intent)
+		if err := opts.Request.Intent.UnmarshalJSON([]byte(opts.Request.Text)); err != nil {
+			return fmt.Errorf("the intent: %w", err)
+		}
+		opts.Request.Text = ""
+		return opts.Request.Validate()
+	}
+	return nil
+}
+
+// parseHeaders fills in variables, so that a credential need not stand in the list of processes.
+func parseHeaders(given []string) (header http.Header, err error) {
+	header = http.Header{}
+	for _, line := range given {
+		name, rest, ok := strings.Cut(line, ":")
+		if !ok || name == "" || strings.ContainsAny(name, " \t") {
+			return nil, errors.New("--header takes 'Name: value'")
+		}
+		var value strings.Builder
+		for rest != "" {
+			var literal, variable string
+			if literal, rest, ok = strings.Cut(rest, "${"); ok {
+				variable, rest, _ = strings.Cut(rest, "}")
+				if os.Getenv(variable) == "" {
+					return nil, fmt.Errorf("--header %s: the variable %s is not set", name, variable)
+				}
+			}
+			value.WriteString(literal + os.Getenv(variable))
+		}
+		header.Add(name, strings.TrimSpace(value.String()))
+	}
+	return header, nil
+}
+
+func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error {
+	addr := f.listen
+	if strings.LastIndexByte(addr, ':') <= 0 {
+		addr = "127.0.0.1:" + strings.TrimPrefix(addr, ":")
+	}
+	at, err := net.ResolveTCPAddr("tcp", addr)
+	if err != nil {
+		return usageError{fmt.Errorf("--listen: %w", err)}
+	}
+	if !at.IP.IsLoopback() && len(f.access.Hosts) == 0 {
+		return usageError{errors.New("the gateway has no authentication of its own: to listen beyond loopback all the same, name this machine with --allow-host")}
+	}
+	l, err := net.ListenTCP("tcp", at)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, terminal.Printable(gateway.Session()))
+	return gateway.Listen(ctx, l, f.access)
+}
+
+// endLike ends this process as the server ended: with its status, or by its signal.
+func endLike(exit *exec.ExitError) error {
+	const bySignal = 128
+	status, ok := exit.Sys().(syscall.WaitStatus)
+	if !ok || !status.Signaled() {
+		return exitStatus(exit.ExitCode())
+	}
+	// Go's runtime ignores the other signals, or answers them with a dump of its own.
+	if s := status.Signal(); s == syscall.SIGINT || s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGKILL {
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+			time.Sleep(time.Second) // it arrives on another thread
+		}
+	}
+	return exitStatus(bySignal + int(status.Signal()))
+}
+
+// onDoor makes a command of a function of the guard, local or remote.
+func onDoor(s *settings, run func(context.Context, io.Writer, door.Guard, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		return s.withDoor(cmd.Context(), func(guard door.Guard) error { return run(cmd.Context(), cmd.OutOrStdout(), guard, args) })
+	}
+}
+
+func pinsCommand(s *settings) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "pins [SERVER...]",
+		Short: "List the servers whose tools are pinned, and show what has changed",
+		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+			list, err := mcp.ListPins(ctx, guard, args...)
+			if err != nil {
+				return err
+			}
+			return printList(out, list, asJSON, "No tools are pinned.", func(w io.Writer, pins *mcp.Pins) {
+				server := terminal.Printable(pins.Server)
+				fmt.Fprintf(w, "%s  %s\n", server, count(len(pins.Tools), "tool", "tools"))
+				if printChanges(w, pins.Tools) {
+					fmt.Fprintf(w, "  To accept: handrail mcp pins accept %s [TOOL...]\n", server)
+				}
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each server, with the definitions")
+	cmd.AddCommand(&cobra.Command{
+		Use:   "accept SERVER [TOOL...]",
+		Short: "Pin the changed definitions of a server's tools",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+			list, err := mcp.ListPins(ctx, guard, args[0])
+			if err != nil {
+				return err
+			}
+			accepted, err := list[0].Accept(ctx, guard, args[1:]...)
+			if err == nil {
+				fmt.Fprintln(out, "Accepted:")
+				printChanges(out, accepted)
+			}
+			return err
+		}),
+	})
+	return cmd
+}
+
+func printChanges(w io.Writer, tools map[string]*mcp.Pin) (some bool) {
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		if tools[name].Changed == nil {
+			continue
+		}
+		some = true
+		fmt.Fprintf(w, "  %s has changed\n", terminal.Printable(name))
+		for _, line := range tools[name].Differences() {
+			fmt.Fprintf(w, "    %s\n", terminal.Printable(line))
+		}
+	}
+	return some
+}
+
+func renewCommand(s *settings) *cobra.Command {
+	return &cobra.Command{
+		Use:   "renew SESSION",
+		Short: "Renew a session's budget and expiry, as a new request would",
+		Args:  cobra.ExactArgs(1),
+		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+			err := mcp.Renew(ctx, guard, args[0])
+			if err == nil {
+				fmt.Fprintln(out, "Renewed.")
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,95 @@
+package mcp
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/internal/door"
+)
+
+// defaultName names a server for what it runs, and tells it from others by a digest of all that starts it.
+func defaultName(opts *Options) string {
+	if opts.URL != nil {
+		// The query is left out, since it may hold a key that changes.
+		return plainName(opts.URL.Hostname()) + "-" + digest([]byte(opts.URL.Host + opts.URL.Path))[:6]
+	}
+	var label string
+	identity := slices.Clone(opts.Command)
+	for i, arg := range identity {
+		if _, err := os.Stat(arg); err == nil {
+			identity[i], _ = filepath.Abs(arg) // `node server.js` is another server in each folder
+		}
+		if label == "" && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= ") && !strings.Contains(arg, "://") && !isLauncher(arg) {
+			label = programName(identity[i])
+		}
+	}
+	return cmp.Or(plainName(label), "server") + "-" + digest(encode(identity))[:6]
+}
+
+// programName shortens a program, script or package to its telling part.
+func programName(name string) string {
+	parts := strings.Split(filepath.ToSlash(name), "/")
+	for _, part := range slices.Backward(parts) {
+		part, _, _ = strings.Cut(part, "@")
+		if part = strings.TrimSuffix(part, path.Ext(part)); !slices.Contains([]string{"", "index", "main", "cli", "server", "dist", "build", "src", "bin"}, part) {
+			return part
+		}
+	}
+	return ""
+}
+
+// isLauncher reports whether a program, or a word after one, only starts another.
+func isLauncher(program string) bool {
+	name := strings.TrimRight(strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe"), "0123456789.")
+	return isWrapper(name) || slices.Contains(strings.Fields("node bun deno python java ruby docker podman run exec"), name)
+}
+
+// plainName keeps what is safe in a command line.
+func plainName(name string) string {
+	const longest = 32
+	name = strings.Map(func(r rune) rune {
+		if !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789._-", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+	return strings.TrimLeft(name[:min(len(name), longest)], "-")
+}
+
+// servedFolder returns the first of the folders that a command ends with, as a file server's does, or "".
+func servedFolder(command []string) (dir string) {
+	for i := len(command) - 1; i > 0 && !isLauncher(command[i-1]); i-- {
+		name := command[i]
+		if home, err := os.UserHomeDir(); err == nil && (name == "~" || strings.HasPrefix(name, "~/")) {
+			name = home + name[1:]
+		}
+		if info, err := os.Stat(name); err != nil || !info.IsDir() {
+			break
+		}
+		dir, _ = filepath.Abs(name)
+	}
+	return dir
+}
+
+// learnRoots notes the first folder in the client's answer to roots/list.
+func (r *relay) learnRoots(result door.Object) {
+	for _, root := range elements(result["roots"]) {
+		if uri := text(member(root, "uri")); strings.HasPrefix(uri, "file:") {
+			r.mu.Lock()
+			r.root = filePath(uri)
+			r.mu.Unlock()
+			return
+		}
+	}
+}
+
+// dir returns the folder against which the server will resolve a relative path. If it is "", that is ours.
+func (r *relay) dir() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.opts.Dir, r.root, r.served)
+}

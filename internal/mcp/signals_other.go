@@ -1,0 +1,11 @@
+//go:build !unix
+
+package mcp
+
+import (
+	"os"
+	"syscall"
+)
+
+// Signals lists those that are meant for the server.
+func Signals() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
