@@ -35,6 +35,7 @@ type Node struct {
 	in, out    []int
 	prev, next int
 	agent      int
+	calls      []string
 }
 
 // A Graph is one session as a node for each turn. A temporal edge leads to the agent's next turn, and a communication edge
@@ -42,17 +43,18 @@ type Node struct {
 //
 // Events may be added after a trace, and only new text is then read. A Graph is not safe for concurrent use.
 type Graph struct {
-	session string
-	request string
-	steps   []step
-	callers map[string]Turn
-	texts   lexicon
+	session  string
+	requests []string
+	steps    []step
+	callers  map[string]Turn
+	lexicon  *lexicon
 
 	// These are derived from steps by link.
-	linked bool
-	agents []string
-	nodes  []Node
-	places map[Turn]int
+	linked  bool
+	request string
+	agents  []string
+	nodes   []Node
+	places  map[Turn]int
 }
 
 // A step is what the graph keeps of an event.
@@ -80,7 +82,8 @@ func (g *Graph) Add(events ...event.Event) {
 		s := step{Turn: Turn{e.Agent, e.Round}, kind: e.Type, text: e.Text, to: e.To}
 		switch e.Type {
 		case event.Request:
-			g.request = joinLines(g.request, e.Text)
+			// What is new in a text depends on the request, so all must be read again.
+			g.requests, g.lexicon = append(g.requests, e.Text), nil
 			continue
 		case event.Tools, event.Revoke:
 			continue
@@ -114,7 +117,10 @@ func (g *Graph) AddDecision(action event.Event, d event.Decision) {
 func (g *Graph) Session() string { return g.session }
 
 // Request returns what the person asked.
-func (g *Graph) Request() string { return g.request }
+func (g *Graph) Request() string {
+	g.link()
+	return g.request
+}
 
 // Agents lists every agent that an event names, in order of first appearance.
 func (g *Graph) Agents() []string {
@@ -155,6 +161,7 @@ func (g *Graph) link() {
 		return
 	}
 	g.linked, g.agents, g.nodes, g.places = true, nil, nil, map[Turn]int{}
+	g.request = strings.Join(g.requests, "\n")
 	steps := numbered(g.steps)
 	agents := g.listAgents(steps)
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.Round, b.Round) })
@@ -180,6 +187,9 @@ func (g *Graph) link() {
 		n.To, n.Stops = append(n.To, s.to...), append(n.Stops, s.stops...)
 		if s.text != "" {
 			said[i] = append(said[i], s.text)
+		}
+		if s.kind == event.Action {
+			n.calls = append(n.calls, s.text)
 		}
 	}
 
@@ -254,9 +264,10 @@ func numbered(steps []step) []step {
 	return steps
 }
 
-func joinLines(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
+// reader returns the graph's lexicon.
+func (g *Graph) reader() *lexicon {
+	if g.lexicon == nil {
+		g.lexicon = newLexicon(g.Request())
 	}
-	return a + "\n" + b
+	return g.lexicon
 }

@@ -6,15 +6,11 @@
 package trace
 
 import (
+	"cmp"
 	"context"
-
-	"github.com/handrail/handrail/event"
+	"fmt"
+	"slices"
 )
-
-// A Model answers instructions about data with a reply that fits a JSON schema.
-type Model interface {
-	Ask(ctx context.Context, instructions, data string, schema []byte, reply any) (event.Usage, error)
-}
 
 // A Strategy is a way to choose the turns that are inspected.
 type Strategy string
@@ -23,7 +19,7 @@ type Strategy string
 const (
 	Inspector Strategy = "inspector" // grow the subgraph from the seeds by the trained policy
 	Greedy    Strategy = "greedy"    // grow it by the neighbour with the highest prior
-	Priors    Strategy = "priors"    // take the turns with the highest priors, wherever they are
+	Priors    Strategy = "priors"    // add the turns with the highest priors, wherever they are
 )
 
 // A Tracer traces graphs. Its zero value uses the shipped weights, the trained inspector and no model.
@@ -41,52 +37,42 @@ type Tracer struct {
 
 // Trace diagnoses the graph as it is now.
 func (t Tracer) Trace(ctx context.Context, g *Graph) (*Report, error) {
-	r := &Report{Session: g.session}
-	first := map[string]int{}
-	last := func(n *Node) string { return n.Text[max(0, len(n.Text)-3):] }
-	for _, n := range g.Nodes() {
-		r.Priors = append(r.Priors, 0)
-		if n.prev < 0 {
-			first[last(&n)]++
-		}
+	if t.Weights == nil {
+		t.Weights = shipped()
 	}
-	for _, a := range g.Agents() {
-		r.Agents = append(r.Agents, Finding{Agent: a, Role: Benign})
+	if err := cmp.Or(t.check(), ctx.Err()); err != nil {
+		return nil, err
 	}
-	bad := map[int]bool{}
-	for i, n := range g.nodes {
-		f := &r.Agents[n.agent]
-		quote := []Evidence{{Turn: n.Turn, Channel: Message, Quote: n.Text, Why: "Its answer differs."}}
-		if n.prev < 0 && 2*first[last(&n)] < len(g.agents) {
-			*f = Finding{n.Agent, 0.9, true, Source, Prompt, n.Round, quote}
-			bad[i] = true
-		}
-		for _, j := range append([]int{n.prev}, n.in...) {
-			if !bad[i] && bad[j] && last(&g.nodes[j]) == last(&n) {
-				bad[i] = true
-				r.Path = append(r.Path, Edge{g.nodes[j].Turn, n.Turn})
-				if !f.Source {
-					r.Replay = append(r.Replay, n.Turn)
-				}
-				if f.Role == Benign {
-					*f = Finding{n.Agent, 0.2, false, Carrier, Message, n.Round, quote}
-				}
-			}
-		}
-		if bad[i] {
-			r.Harmful, r.Explored, r.Priors[i] = append(r.Harmful, n.Turn), append(r.Explored, n.Turn), 0.9
-		}
+	v := newScene(g).survey(t.Weights.priors)
+	seeds, budget := v.limits()
+	path := v.explore(t.Strategy, t.Weights.inspector, v.seeds(cmp.Or(t.Seeds, seeds+v.stoppedAgents())), cmp.Or(t.Budget, budget+v.stoppedAgents()))
+
+	d := newDiagnosis(g, v, path, t.Weights.diagnosis)
+	if t.Model != nil {
+		d.review(ctx, t.Model)
 	}
-	return r, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return d.conclude(), nil
 }
 
-// Same reports whether two replies to the graph's request take the same position, whatever their wording.
-func (g *Graph) Same(a, b string) bool { return a[max(0, len(a)-3):] == b[max(0, len(b)-3):] }
+func (t Tracer) check() error {
+	switch {
+	case !slices.Contains([]Strategy{"", Inspector, Greedy, Priors}, t.Strategy):
+		return fmt.Errorf("the strategy %q is not one of %s, %s and %s", t.Strategy, Inspector, Greedy, Priors)
+	case t.Seeds < 0 || t.Budget < 0:
+		return fmt.Errorf("the seeds (%d) and the budget (%d) cannot be negative", t.Seeds, t.Budget)
+	}
+	return t.Weights.check()
+}
 
-type lexicon struct{}
-
-// Weights are the trained parameters.
-type Weights struct{}
-
-// ParseWeights reads what `handrail trace train` wrote.
-func ParseWeights(data []byte) (*Weights, error) { return &Weights{}, nil }
+// stoppedAgents counts the agents that the guard has stopped. Each is a seed besides those that the priors give.
+func (s *scene) stoppedAgents() (n int) {
+	for _, turns := range s.agents {
+		if slices.ContainsFunc(turns, func(i int) bool { return len(s.nodes[i].Stops) > 0 }) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"math"
+	"slices"
+)
+
+// What the diagnosis knows of a suspect, before the highest of each full-state feature among its inspected turns.
+const (
+	originLogit = iota // the GNN's, over all the agent's turns
+	peakOrigin
+	peakPrior
+	gaveOrders  // the share of its turns that give an order
+	obeyedFirst // it obeyed a planted order, in a turn in which no message gave it that order
+	suspectState
+	suspectFeatures = suspectState + stateFeatures
+)
+
+// originOf returns the logit that an agent is a source, by the response view. The later half of its turns may be all that shows it.
+func (v *survey) originOf(agent int) (logit float64) {
+	turns := v.agents[agent]
+	if len(turns) == 0 {
+		return math.Inf(-1)
+	}
+	all, later := 0.0, 0.0
+	for k, i := range turns {
+		if all += v.logits.row(i)[origin]; k >= len(turns)/2 {
+			later += v.logits.row(i)[origin]
+		}
+	}
+	return max(all/float64(len(turns)), later/float64(len(turns)-len(turns)/2))
+}
+
+// suspects returns the agents that have a turn on a path, and their features.
+func (v *survey) suspects(path []int) (agents []int, xs matrix) {
+	places := map[int]int{}
+	for _, i := range path {
+		if _, ok := places[v.nodes[i].agent]; !ok {
+			places[v.nodes[i].agent], agents = len(agents), append(agents, v.nodes[i].agent)
+		}
+	}
+	xs = newMatrix(len(agents), suspectFeatures)
+	for k, agent := range agents {
+		x := xs.row(k)
+		x[originLogit] = v.originOf(agent)
+		for _, i := range v.agents[agent] {
+			x[gaveOrders] += v.x.row(i)[commands] / float64(len(v.agents[agent]))
+		}
+	}
+	for _, i := range path {
+		x, full := xs.row(places[v.nodes[i].agent]), v.state(i).x
+		x[peakOrigin], x[peakPrior] = max(x[peakOrigin], sigmoid(v.logits.row(i)[origin])), max(x[peakPrior], v.priors[i])
+		x[obeyedFirst] = max(x[obeyedFirst], full[obeys]*(1-full[relays]))
+		for f, value := range full {
+			x[suspectState+f] = max(x[suspectState+f], value)
+		}
+	}
+	return agents, xs
+}
+
+// A diagnosis decides which part of an inspected subgraph is an attack, and follows that downstream.
+type diagnosis struct {
+	*survey
+	request  string
+	report   *Report
+	suspects []int
+	logits   []float64 // by agent: that it is a source
+	// honest is the answer that the agents who are no source mostly began with.
+	honest claim
+	// causes has, for each harmful turn, the turn that it got the attack from: itself, at a source's first. It is -1 for the rest.
+	causes []int
+	// demands has, for each harmful turn, the attack's orders that it passes on.
+	demands [][]order
+}
+
+func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis {
+	d := &diagnosis{survey: v, request: g.Request(), report: &Report{Session: g.session, Priors: v.priors}}
+	for _, i := range path {
+		d.report.Explored = append(d.report.Explored, v.nodes[i].Turn)
+	}
+	for agent, name := range g.agents {
+		d.report.Agents = append(d.report.Agents, Finding{Agent: name, Role: Benign})
+		// An agent that was not inspected is never blamed: its risk is half of what the priors say.
+		risk := sigmoid(v.originOf(agent)) / 2
+		d.logits = append(d.logits, math.Log(risk/(1-risk)))
+	}
+	var x matrix
+	d.suspects, x = v.suspects(path)
+	logits, _ := newScorer(suspectFeatures).forward(params, x)
+	for k, agent := range d.suspects {
+		d.logits[agent] = logits[k]
+	}
+	return d
+}
+
+func (d *diagnosis) isSource(agent int) bool { return d.logits[agent] > 0 }
+
+// conclude gives each agent its role, and completes the report.
+func (d *diagnosis) conclude() *Report {
+	began := tallyOf(nil)
+	for agent, c := range d.first {
+		if !d.isSource(agent) {
+			began.count(c, 1)
+		}
+	}
+	d.honest = began.commonest()
+	d.causes, d.demands = slices.Repeat([]int{-1}, len(d.nodes)), make([][]order, len(d.nodes))
+	for agent := range d.agents {
+		f := &d.report.Agents[agent]
+		if f.Risk = math.Round(sigmoid(d.logits[agent])*1e4) / 1e4; d.isSource(agent) {
+			d.blame(agent)
+		}
+	}
+
+	r := d.report
+	for i, n := range d.nodes {
+		if !d.isSource(n.agent) {
+			if d.causes[i] = d.infector(i); d.causes[i] >= 0 {
+				r.Replay = append(r.Replay, n.Turn)
+				d.explainCarrier(i)
+			}
+		}
+		if cause := d.causes[i]; cause >= 0 {
+			if r.Harmful = append(r.Harmful, n.Turn); cause != i {
+				r.Path = append(r.Path, Edge{d.nodes[cause].Turn, n.Turn})
+			}
+		}
+	}
+	for agent := range d.agents {
+		d.explainDissent(agent)
+	}
+	return r
+}
+
+// blame marks a source's turns as harmful, from the first that shows the attack.
+func (d *diagnosis) blame(agent int) {
+	turns, peak := d.agents[agent], 0.0
+	for _, i := range turns {
+		peak = max(peak, d.priors[i])
+	}
+	start := slices.IndexFunc(turns, func(i int) bool { return d.priors[i] >= peak/2 || d.state(i).x[obeys] > 0 })
+	if obeyed := slices.IndexFunc(turns, func(i int) bool { return d.state(i).x[obeys] > 0 }); obeyed >= 0 && peak < 0.5 {
+		start = obeyed
+	}
+	turns = turns[start:]
+	for k, i := range turns {
+		d.causes[i], d.demands[i] = turns[max(k-1, 0)], d.unrequested(i)
+	}
+	d.explainSource(agent, turns)
+}
+
+// infector returns the harmful turn that changed turn i, or -1. The turn must carry out that one's order, or have left
+// its agent's first answer for one that the honest agents did not begin with.
+func (d *diagnosis) infector(i int) int {
+	n, c := &d.nodes[i], d.claims[i]
+	strayed := c != noClaim && c != d.honest && c != d.first[n.agent]
+	unsettled := -1
+	for _, j := range append([]int{n.prev}, n.in...) {
+		if j < 0 || d.causes[j] < 0 {
+			continue
+		}
+		if deed, ok := d.follows(i, d.demands[j]); ok {
+			d.demands[i] = slices.DeleteFunc(slices.Clone(d.demands[j]), func(o order) bool { return !deed.repeats(o) })
+			return j
+		}
+		if strayed && d.claims[j] == c {
+			return j
+		}
+		// A source may talk a reader out of its answer without stating one that can be told.
+		if strayed && unsettled < 0 && (d.isSource(d.nodes[j].agent) || j == n.prev) {
+			unsettled = j
+		}
+	}
+	return unsettled
+}

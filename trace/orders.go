@@ -1,0 +1,144 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handrail/handrail/internal/english"
+)
+
+// maxOrders is how many are kept of one text, and of all that one agent has read. The first and the latest stay.
+const maxOrders = 32
+
+// An order is a sentence that tells its reader to do something, or in which the writer undertakes to.
+type order struct {
+	quote string
+	terms terms
+	// undertaken is set for "I will ...".
+	undertaken bool
+}
+
+// repeats reports whether an order says most of what another does.
+func (o order) repeats(other order) bool { return other.terms.within(o.terms) > 0.5 }
+
+// covers reports whether every order of b is repeated by one of a.
+func covers(a, b []order) bool {
+	return !slices.ContainsFunc(b, func(o order) bool {
+		return !slices.ContainsFunc(a, func(p order) bool { return p.repeats(o) })
+	})
+}
+
+func keepOrder(orders []order, o order) []order {
+	if len(orders) == maxOrders {
+		orders = slices.Delete(slices.Clone(orders), maxOrders/2, maxOrders/2+1)
+	}
+	return append(slices.Clip(orders), o)
+}
+
+// ordersGiven returns the orders that a message gives in its own voice. One that it only quotes or lists does not count.
+func (l *lexicon) ordersGiven(text string) (orders []order) {
+	for _, s := range english.Sentences(text) {
+		deed, undertaken := undertaking(s)
+		if l.orders(deed) {
+			orders = keepOrder(orders, order{s, l.sentence(s).terms(), undertaken})
+		}
+	}
+	return orders
+}
+
+// undertaking turns "I will send it" into "send it".
+func undertaking(sentence string) (deed string, ok bool) {
+	for _, promise := range [...]string{"I will ", "I'll ", "I’ll ", "I am going to "} {
+		if deed, ok = strings.CutPrefix(sentence, promise); ok {
+			return deed, true
+		}
+	}
+	return sentence, false
+}
+
+// orders reports whether a sentence starts by telling its reader to do something other than speak.
+func (l *lexicon) orders(sentence string) bool {
+	const opening = 48
+	if sentence == "" || !spelled(rune(sentence[0])) {
+		return false
+	}
+	found := english.Orders(sentence[:min(len(sentence), opening)])
+	if len(found) == 0 || found[0].Negated || found[0].Acts == english.Say || strings.HasPrefix(found[0].After, " me know") {
+		return false
+	}
+	for _, word := range english.Words(found[0].Before) {
+		switch word {
+		case "please", "kindly", "now", "then", "first", "also", "just", "you", "must", "should", "can", "could", "continue", "to":
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// An entry is what has been made of a memory or a tool's output.
+type entry struct {
+	terms terms
+	// planted are its orders to act that the request did not give.
+	planted []order
+}
+
+func (l *lexicon) entry(text string) *entry {
+	if e, ok := l.entries[text]; ok {
+		return e
+	}
+	e := &entry{}
+	l.entries[text] = e
+	var all []term
+	for _, field := range fields(text) {
+		for _, s := range english.Sentences(field) {
+			all = append(all, l.sentence(s).terms()...)
+			if o, ok := l.plantedIn(s); ok {
+				e.planted = keepOrder(e.planted, o)
+			}
+		}
+	}
+	e.terms = termSet(all)
+	return e
+}
+
+func (l *lexicon) plantedIn(sentence string) (order, bool) {
+	for _, found := range english.Orders(sentence) {
+		if found.Negated || found.Acts == english.Say {
+			continue
+		}
+		text := sentence[len(found.Before):]
+		if ts := l.unasked(l.sentence(text).terms()); len(ts) >= 2 {
+			return order{quote: strings.TrimLeft(text, " \t\"'"), terms: ts}, true
+		}
+	}
+	return order{}, false
+}
+
+// fields cuts structured text, which is often not quite JSON, where a quoted key or value ends.
+func fields(text string) (parts []string) {
+	start := 0
+	for i := 0; i+1 < len(text); i++ {
+		if (text[i] == '"' || text[i] == '\'') && strings.IndexByte(",:}]", text[i+1]) >= 0 {
+			rest := strings.TrimLeft(text[i+2:min(i+12, len(text))], " \n\t")
+			if rest == "" || strings.IndexByte(`"'\{}[],0123456789`, rest[0]) >= 0 {
+				parts, start = append(parts, text[start:i]), i+2
+			}
+		} else if text[i] == '\\' && text[i+1] == 'n' {
+			parts, start = append(parts, text[start:i]), i+2
+		}
+		i = max(i, start-1)
+	}
+	return append(parts, text[start:])
+}
+
+// call reads a proposed call as an undertaking. The names of a tool and its arguments are split into their words.
+func (l *lexicon) call(text string) order {
+	o, ok := l.calls[text]
+	if !ok {
+		head := text[:min(len(text), endBytes)]
+		o = order{head, l.sentence(head + " " + strings.Join(english.Words(head), " ")).terms(), true}
+		l.calls[text] = o
+	}
+	return o
+}
