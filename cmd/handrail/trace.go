@@ -50,7 +50,7 @@ The exit status is 0 whatever is found.`,
 	cmd.Flags().BoolVar(&f.json, "json", false, "print one line of JSON for each session")
 	cmd.Flags().StringVar(&f.html, "html", "", "write a picture to this .html `file`, or - for standard output")
 	cmd.Flags().StringVar(&f.weights, "weights", "", "use a `file` from handrail trace train in place of the shipped weights")
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(traceTrainCommand(s), &cobra.Command{
 		Use:   "reinstate SESSION AGENT",
 		Short: "Lift the restraint that a trace put on an agent",
 		Args:  cobra.ExactArgs(2),
