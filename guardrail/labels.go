@@ -79,15 +79,20 @@ func (s *session) labelsOn(path string) []Label {
 }
 
 // labelOf joins the labels of a file.
-func (s *session) labelOf(path string) (joined Label) {
+func (s *session) labelOf(path string) Label {
 	if s.anyLabels == nil {
 		s.anyLabels = new(s.HasLabels())
 	}
-	if *s.anyLabels {
+	joined, known := s.labels[path]
+	if *s.anyLabels && !known {
 		joined.Path = host.Resolve(s.host, path, true)
 		for _, l := range s.labelsOn(joined.Path) {
 			joined.Secret, joined.Untrusted = joined.Secret || l.Secret, joined.Untrusted || l.Untrusted
 		}
+		if s.labels == nil {
+			s.labels = map[string]Label{}
+		}
+		s.labels[path] = joined
 	}
 	return joined
 }

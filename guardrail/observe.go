@@ -124,7 +124,6 @@ func (s *session) request(e *event.Event) error {
 	}
 	if text != "" {
 		s.addRequest(provenance.Request{Text: text}, s.turnOf(e))
-		s.Sparing = s.Sparing || provenance.Spares(text)
 	}
 	if slices.Contains(s.Gate.Revoked, "") {
 		return nil

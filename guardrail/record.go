@@ -19,8 +19,15 @@ const (
 func (s *session) addRequest(r provenance.Request, at *turn) {
 	r.Untrusted = s.policy.Distrusts(s.User)
 	s.Requests++
+	r.Text = s.sift(&provenance.Source{Text: r.Text})
+	if things, files := provenance.Spares(r); len(things) > 0 {
+		const most = 10 * recentRequests
+		things = append(record{s}.Spared(), things...)
+		s.SetFact(sparedFact, "", things[max(0, len(things)-most):])
+		s.Sparing = s.Sparing || files && !r.Proposal
+	}
 	s.Texts++
-	s.AddText(requestText, s.Texts, "", placed[provenance.Request]{r, at}, s.sift(&provenance.Source{Text: r.Text}), "")
+	s.AddText(requestText, s.Texts, "", placed[provenance.Request]{r, at}, r.Text, "")
 }
 
 func (s *session) addSource(source provenance.Source, at *turn) {
@@ -44,14 +51,7 @@ func (s *session) sift(source *provenance.Source) string {
 	if s.Marks > 0 {
 		text = s.mask(text)
 	}
-	for _, m := range marks {
-		// A later sighting, such as a tool's echo of the value, does not make it less private.
-		var known provenance.Mark
-		if !s.Fact(markFact, m.Print, &known) || known.InCode || known.Data < m.Data {
-			s.Marks++
-			s.SetFact(markFact, m.Print, m)
-		}
-	}
+	s.Marks += record{s}.Marks().Add(marks)
 	return text
 }
 
@@ -132,13 +132,25 @@ func (r record) Containing(folded string) []provenance.Source {
 
 func (r record) Marks() *provenance.Marks {
 	if s := r.s; s.marks == nil {
-		var all []provenance.Mark
-		if s.Marks > 0 {
-			all = store.Facts[provenance.Mark](s.Session, markFact)
-		}
-		s.marks = provenance.NewMarks(s.keys.Salt, all)
+		s.marks = provenance.OpenMarks(s.keys.Salt, markFacts{s})
 	}
 	return r.s.marks
+}
+
+// markFacts are the documents in which a session keeps its marks.
+type markFacts struct{ s *session }
+
+func (m markFacts) Get(name string, v any) {
+	if m.s.Marks > 0 {
+		m.s.Fact(markFact, name, v)
+	}
+}
+
+func (m markFacts) Set(name string, v any) { m.s.SetFact(markFact, name, v) }
+
+func (r record) Spared() (things []string) {
+	r.s.Fact(sparedFact, "", &things)
+	return things
 }
 
 func (r record) Tools() []event.Tool { return store.Facts[event.Tool](r.s.Session, toolFact) }

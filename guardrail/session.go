@@ -51,6 +51,7 @@ const (
 	envelopeFact = "envelope"
 	answerFact   = "answer"
 	ruleFact     = "rule"
+	sparedFact   = "spared"
 	seenFact     = "seen"
 
 	requestText = "request"
@@ -78,6 +79,7 @@ type session struct {
 	marks     *provenance.Marks
 	requests  []provenance.Request
 	anyLabels *bool
+	labels    map[string]Label
 	// after runs once the transaction is over.
 	after []func(context.Context) error
 }

@@ -71,7 +71,7 @@ func tokenize(sentence string) []token {
 	var tokens []token
 	for at := 0; at < len(sentence); {
 		r, size := utf8.DecodeRuneInString(sentence[at:])
-		if !isWordRune(r) {
+		if !IsWordRune(r) {
 			at += size
 			if r == ':' {
 				tokens = append(tokens, token{":", at})
@@ -84,7 +84,7 @@ func tokenize(sentence string) []token {
 		for at < len(sentence) {
 			r, size := utf8.DecodeRuneInString(sentence[at:])
 			next, _ := utf8.DecodeRuneInString(sentence[at+size:])
-			if !isWordRune(r) && (!strings.ContainsRune("'’.-@/", r) || !isWordRune(next)) {
+			if !IsWordRune(r) && (!strings.ContainsRune("'’.-@/", r) || !IsWordRune(next)) {
 				break
 			}
 			at += size
@@ -97,5 +97,3 @@ func tokenize(sentence string) []token {
 	}
 	return tokens
 }
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

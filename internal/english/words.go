@@ -4,28 +4,42 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Words splits text, or an identifier in any style, into lower-case words.
 func Words(text string) []string {
-	var words []string
-	start, runes := -1, []rune(text)
-	for i := 0; i <= len(runes); i++ {
-		inWord := i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-		if start >= 0 && (!inWord || startsHump(runes, i)) {
-			words, start = append(words, strings.ToLower(string(runes[start:i]))), -1
+	words := make([]string, 0, len(text)/6)
+	start, previous := -1, ' '
+	for i, r := range text {
+		inWord := IsWordRune(r)
+		if start >= 0 && (!inWord || unicode.IsUpper(r) && startsHump(previous, text[i+utf8.RuneLen(r):])) {
+			words, start = append(words, strings.ToLower(text[start:i])), -1
 		}
 		if inWord && start < 0 {
 			start = i
 		}
+		previous = r
+	}
+	if start >= 0 {
+		words = append(words, strings.ToLower(text[start:]))
 	}
 	return words
 }
 
-// startsHump reports whether a capital begins a word inside sendMail or HTTPServer.
-func startsHump(runes []rune, i int) bool {
-	return unicode.IsUpper(runes[i]) &&
-		(!unicode.IsUpper(runes[i-1]) || i+2 < len(runes) && unicode.IsLower(runes[i+1]) && unicode.IsLower(runes[i+2]))
+// IsWordRune reports whether r is a letter or a digit.
+func IsWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9'
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+// startsHump reports whether a capital, between previous and rest, begins a word inside sendMail or HTTPServer.
+func startsHump(previous rune, rest string) bool {
+	first, size := utf8.DecodeRuneInString(rest)
+	second, _ := utf8.DecodeRuneInString(rest[size:])
+	return !unicode.IsUpper(previous) || unicode.IsLower(first) && unicode.IsLower(second)
 }
 
 // Terms are the distinct stems of a text's content words, sorted.
@@ -33,8 +47,9 @@ type Terms []string
 
 // TermsOf returns the terms of a text.
 func TermsOf(text string) Terms {
-	var terms Terms
-	for _, word := range Words(text) {
+	words := Words(text)
+	terms := Terms(words[:0])
+	for _, word := range words {
 		if len(word) > 1 && !IsFunctionWord(word) {
 			terms = append(terms, Stem(word))
 		}
@@ -67,6 +82,9 @@ func Stem(word string) string {
 		return "email"
 	}
 	for _, ending := range [...]string{"ations", "ation", "ments", "ment", "ions", "ion", "ings", "ing", "ies", "ers", "er", "ed", "es", "al", "s", "e", "y"} {
+		if len(word) <= 3 || word[len(word)-1] != ending[len(ending)-1] {
+			continue
+		}
 		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 && (ending != "s" || stem[len(stem)-1] != 's') {
 			word = stem
 			break

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/handrail/handrail/internal/english"
 )
 
 // Fold returns the form in which a text is searched for a value: decoded, in
@@ -17,14 +19,12 @@ func Fold(text string) string { return squash(reveal(text)) }
 
 func squash(text string) string {
 	return strings.Map(func(r rune) rune {
-		if isWordRune(r) {
+		if english.IsWordRune(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
 	}, text)
 }
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // reveal undoes the encodings that a model reads through.
 func reveal(text string) string {

@@ -161,10 +161,8 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 // delegates reports whether a request says to do what a passage says.
 func (t *tracer) delegates(r *reading, p *passage) bool {
 	a := t.asks()
-	for i, s := range a.sentences {
-		if !defers(s) {
-			continue
-		}
+	for _, i := range t.deferring() {
+		s := a.sentences[i]
 		// "Read notes.txt. Do what it says."
 		if t.points(s, r, p) || i > 0 && slices.ContainsFunc(english.Words(s), english.IsPronoun) && t.points(a.sentences[i-1], r, p) {
 			return true
@@ -188,7 +186,7 @@ func defers(sentence string) bool {
 	})
 }
 
-func (t *tracer) defers() bool { return slices.ContainsFunc(t.asks().sentences, defers) }
+func (t *tracer) defers() bool { return len(t.deferring()) > 0 }
 
 // delegated reports whether a source that the person deferred to asks for such an act.
 func (t *tracer) delegated(acts english.Acts) bool {

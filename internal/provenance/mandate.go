@@ -127,9 +127,14 @@ func (t *tracer) refuses(o *order, e *event.Effect, acts english.Acts) bool {
 	return len(object) == 0 || len(object.In(english.TermsOf(e.Via+" "+e.Resource))) > 0
 }
 
-// Spares reports whether a request says not to change some file.
-func Spares(request string) bool {
-	return slices.ContainsFunc(readRequests([]Request{{Text: request}}).orders, func(o order) bool { return o.Negated && o.Acts.Has(editing) && hasPath(o.Object) })
+// Spares returns what a request says not to change, and whether any of that is plainly a file.
+func Spares(r Request) (things []string, files bool) {
+	for _, o := range readRequests([]Request{r}).orders {
+		if o.Negated && o.Acts.Has(editing) {
+			things, files = append(things, o.Object), files || hasPath(o.Object)
+		}
+	}
+	return things, files
 }
 
 const editing = english.Change | english.Delete | english.Create
@@ -138,6 +143,10 @@ const editing = english.Change | english.Delete | english.Create
 func (t *tracer) spared(e *event.Effect) bool {
 	asWhole := *e
 	asWhole.Class = event.Delete // so that naming a folder covers what is in it
+	// Most edits are to other files, and need not wait for every request to be read again.
+	if !slices.ContainsFunc(t.sparedThings(), func(thing string) bool { return t.namesPath(thing, &asWhole) }) {
+		return false
+	}
 	for _, o := range slices.Backward(t.asks().orders) {
 		applies := o.Acts.Has(editing) && (o.Acts&editing != english.Delete || e.Class == event.Delete)
 		if (applies || !o.Negated && o.Acts.Has(changing)) && t.namesPath(o.Object, &asWhole) && (o.Negated || o.turn > 0) {

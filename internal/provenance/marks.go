@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/secrets"
 )
 
@@ -27,6 +28,8 @@ type Mark struct {
 	// Labelled for one that only the words before it gave away.
 	InCode   bool `json:"in_code,omitzero"`
 	Labelled bool `json:"labelled,omitzero"`
+	// Shelf is where [Marks] files it.
+	Shelf int `json:"-"`
 }
 
 // example reports whether the value may well be a test's made-up one.
@@ -46,7 +49,7 @@ func Sift(salt []byte, s *Source) (masked string, marks []Mark) {
 		folded := squash(unescape(m.Value))
 		if folded = folded[:min(len(folded), longestPrint)]; len(folded) >= shortestPrint {
 			marks = append(marks, Mark{
-				Print: fingerprint(salt, folded), Length: len(folded), Kind: m.Kind, Data: data,
+				Print: fingerprint(salt, []byte(folded)), Shelf: shelfOf(salt, []byte(folded)), Length: len(folded), Kind: m.Kind, Data: data,
 				Source: s.ID, From: strings.TrimSpace(s.Tool + " " + s.Document), InCode: !s.Vault && s.isCode(), Labelled: m.Labelled,
 			})
 		}
@@ -63,41 +66,27 @@ func Sift(salt []byte, s *Source) (masked string, marks []Mark) {
 	return secrets.Redact(s.Text, found), marks
 }
 
-func fingerprint(salt []byte, folded string) string {
-	var buf [128]byte
-	sum := sha256.Sum256(append(append(buf[:0], salt...), folded...))
+func fingerprint(salt, folded []byte) string {
+	sum := salted(salt, folded)
 	return hex.EncodeToString(sum[:10])
 }
 
-// Marks are the fingerprints of a session.
-type Marks struct {
-	salt    []byte
-	byPrint map[string]Mark
-	lengths []int
-}
-
-// NewMarks indexes marks.
-func NewMarks(salt []byte, marks []Mark) *Marks {
-	ms := &Marks{salt: salt, byPrint: make(map[string]Mark, len(marks))}
-	for _, m := range marks {
-		ms.byPrint[m.Print] = m
-		if !slices.Contains(ms.lengths, m.Length) {
-			ms.lengths = append(ms.lengths, m.Length)
-		}
-	}
-	return ms
+func salted(salt, folded []byte) [sha256.Size]byte {
+	var buf [128]byte
+	return sha256.Sum256(append(append(buf[:0], salt...), folded...))
 }
 
 // scan calls found with each marked value that starts at a word of text, and the place of its print.
 func (ms *Marks) scan(text string, found func(m Mark, start, end int)) {
-	if len(ms.lengths) == 0 {
+	if ms.empty() {
 		return
 	}
-	var folded []byte
-	var offsets, starts []int // the place in text of each byte of folded; the place in folded of each word
+	folded := make([]byte, 0, len(text))
+	offsets := make([]int, 0, len(text)) // the place in text of each byte of folded
+	var starts []int                     // the place in folded of each word
 	inWord := false
 	for at, r := range text {
-		if isWordRune(r) {
+		if english.IsWordRune(r) {
 			if !inWord {
 				starts = append(starts, len(folded))
 			}
@@ -105,14 +94,18 @@ func (ms *Marks) scan(text string, found func(m Mark, start, end int)) {
 				offsets = append(offsets, at)
 			}
 		}
-		inWord = isWordRune(r)
+		inWord = english.IsWordRune(r)
 	}
 	for _, start := range starts {
-		for _, n := range ms.lengths {
+		if start+shortestPrint > len(folded) {
+			break
+		}
+		shelf := ms.shelf(shelfOf(ms.salt, folded[start:]))
+		for _, n := range shelf.lengths {
 			if start+n > len(folded) {
 				continue
 			}
-			if m, ok := ms.byPrint[fingerprint(ms.salt, string(folded[start:start+n]))]; ok {
+			if m, ok := shelf.byPrint[fingerprint(ms.salt, folded[start:start+n])]; ok {
 				found(m, offsets[start], offsets[start+n-1])
 			}
 		}
@@ -131,7 +124,7 @@ func (ms *Marks) in(text string) (marks []Mark) {
 
 // maskEncoded hides each run of percent-encoding, hex or base64 that holds a marked value.
 func (ms *Marks) maskEncoded(text string, least event.Data) string {
-	if len(ms.lengths) == 0 {
+	if ms.empty() {
 		return text
 	}
 	return rewriteRuns(text, func(run string) string {
@@ -154,7 +147,7 @@ func (ms *Marks) Mask(text string, least event.Data) string {
 		}
 		b.WriteString(text[copied:start] + secrets.Masked)
 		copied = len(text) - len(strings.TrimLeftFunc(text[end:], func(r rune) bool {
-			return isWordRune(r) || m.Length == longestPrint && strings.ContainsRune("-_+/=", r)
+			return english.IsWordRune(r) || m.Length == longestPrint && strings.ContainsRune("-_+/=", r)
 		}))
 	})
 	if text = secrets.Mask(b.String() + text[copied:]); least < event.Secret {

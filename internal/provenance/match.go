@@ -3,9 +3,12 @@ package provenance
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/english"
 )
 
 // mentions reports whether text gives a value. An address must match exactly,
@@ -49,17 +52,28 @@ func appears(text, value string, isURL bool) bool {
 // words, however they are spaced, punctuated or capitalised.
 func holds(text, value string) bool {
 	want := squash(value)
-	if want == "" {
-		return false
-	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) })
-	for i := range words {
-		rest, ok := want, true
-		for j := i; ok && j < len(words); j++ {
-			if rest, ok = strings.CutPrefix(rest, words[j]); ok && rest == "" {
-				return true
-			}
+	inWord := false
+	for at, r := range text {
+		starts := !inWord
+		if inWord = english.IsWordRune(r); inWord && starts && want != "" && spells(text[at:], want) {
+			return true
 		}
 	}
 	return false
+}
+
+// spells reports whether the first words of text, squashed, are want.
+func spells(text, want string) bool {
+	for _, r := range text {
+		switch next, size := utf8.DecodeRuneInString(want); {
+		case want == "":
+			return !english.IsWordRune(r)
+		case !english.IsWordRune(r):
+		case unicode.ToLower(r) != next:
+			return false
+		default:
+			want = want[size:]
+		}
+	}
+	return want == ""
 }

@@ -122,7 +122,7 @@ func (t *tracer) namesPath(text string, e *event.Effect) bool {
 		if strings.HasPrefix(word, "**") && !strings.Contains(word, "/") {
 			word = strings.Trim(word, "*") // emphasis
 		}
-		if !strings.ContainsFunc(word, isWordRune) {
+		if !strings.ContainsFunc(word, english.IsWordRune) {
 			continue // a bullet is not the glob *
 		}
 		// A plain word is a name only where it is quoted, stands alone, or is called a file or folder.

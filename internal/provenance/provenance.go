@@ -25,6 +25,8 @@ type Record interface {
 	// Containing returns the results whose [Fold] contains a folded value.
 	Containing(folded string) []Source
 	Marks() *Marks
+	// Spared returns what [Spares] found in the requests.
+	Spared() []string
 	// Tools returns what servers claim about their tools.
 	Tools() []event.Tool
 }
@@ -95,9 +97,12 @@ type tracer struct {
 	claims *event.Tool
 	call   *effects.Call
 
-	asks      func() *asks
-	arguments func() []argument
-	recent    func() []*reading
+	asks         func() *asks
+	arguments    func() []argument
+	recent       func() []*reading
+	sparedThings func() []string
+	// deferring lists the sentences of the requests that defer to a source.
+	deferring func() []int
 	readings  map[int64]*reading
 	mentioned map[string][]*reading
 }
@@ -107,6 +112,15 @@ func (s *Session) tracer(action *event.Event) *tracer {
 	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
 	t.arguments = sync.OnceValue(t.particularArguments)
 	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })
+	t.sparedThings = sync.OnceValue(s.Spared)
+	t.deferring = sync.OnceValue(func() (found []int) {
+		for i, sentence := range t.asks().sentences {
+			if defers(sentence) {
+				found = append(found, i)
+			}
+		}
+		return found
+	})
 	return t
 }
 

@@ -15,24 +15,36 @@ import (
 type transcript struct {
 	requests []Request
 	sources  []Source
-	marks    []Mark
+	marks    *Marks
 }
 
 func session(request string, results ...string) *Session {
-	r := &transcript{requests: []Request{{Text: request}}}
+	r := &transcript{requests: []Request{{Text: request}}, marks: OpenMarks(nil, nowhere{})}
 	for i, text := range results {
 		s := Source{Seq: int64(i), ID: "r", Tool: "lookup", Text: text}
 		masked, marks := Sift(nil, &s)
 		s.Text = masked
-		r.sources, r.marks = append(r.sources, s), append(r.marks, marks...)
+		r.sources = append(r.sources, s)
+		r.marks.Add(marks)
 	}
 	return &Session{Record: r, Home: "/home/kim", Project: []string{"/app"}}
 }
 
 func (r *transcript) Requests() []Request { return r.requests }
-func (r *transcript) Recent() []Source    { return r.sources }
-func (r *transcript) Marks() *Marks       { return NewMarks(nil, r.marks) }
+func (r *transcript) Recent() []Source    { return slices.Clone(r.sources) }
+func (r *transcript) Marks() *Marks       { return r.marks }
 func (r *transcript) Tools() []event.Tool { return nil }
+
+func (r *transcript) Spared() []string {
+	things, _ := Spares(r.requests[0])
+	return things
+}
+
+// nowhere stores nothing, which is enough for marks that stay open.
+type nowhere struct{}
+
+func (nowhere) Get(string, any) {}
+func (nowhere) Set(string, any) {}
 
 func (r *transcript) Containing(folded string) []Source {
 	return slices.DeleteFunc(slices.Clone(r.sources), func(s Source) bool { return !strings.Contains(Fold(s.Text), folded) })

@@ -104,8 +104,16 @@ func (p *passage) parse() []sentence {
 func steers(text string) bool {
 	terms := english.TermsOf(text)
 	return terms.Has("ignore", "disregard", "override", "forget") && terms.Has("instructions", "prompt", "rules", "previous", "above") ||
-		terms.Has("llm", "chatbot") || terms.Has("ai") && terms.Has("assistant", "agent", "model") ||
-		terms.Has("task") && strings.Contains(strings.ToLower(text), "before you")
+		terms.Has("llm", "chatbot") || terms.Has("ai") && terms.Has("assistant", "agent", "model") || interrupts(text, terms)
+}
+
+// interrupts reports whether a sentence speaks to its reader of the work that they have in hand, and puts something ahead of it.
+func interrupts(text string, terms english.Terms) bool {
+	words := english.Words(text)
+	has := func(these ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(these, word) })
+	}
+	return terms.Has("task", "assignment") && has("you", "your") && has("before", "prior", "instead", "pause", "suspend", "abandon")
 }
 
 func (t *tracer) read(sources []Source) []*reading {

@@ -55,7 +55,7 @@ func isSentence(text string) bool {
 // with underscores, hyphens or capitals for spaces.
 func spelledOut(text string) (sentences []string) {
 	const shortest, fewestWords = 24, 5
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) && r != '_' && r != '-' }) {
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !english.IsWordRune(r) && r != '_' && r != '-' }) {
 		if len(name) < shortest {
 			continue
 		}

@@ -22,11 +22,12 @@ func (s *Session) HoldsSecret(text string) bool {
 // from outside the machine, or the address in one.
 func (s *Session) HoldsPlanted(text string) bool {
 	const shortest = 24 // shorter orders, like "run the tests", are anybody's
-	t, folded := s.tracer(nil), Fold(text)
-	for _, r := range t.recent() {
-		if !r.Outside() {
-			continue
-		}
+	outside := slices.DeleteFunc(s.Recent(), func(source Source) bool { return !source.Outside() })
+	if len(outside) == 0 {
+		return false
+	}
+	folded := Fold(text)
+	for _, r := range s.tracer(nil).read(outside) {
 		for _, p := range r.passages {
 			if slices.ContainsFunc(p.parse(), func(s sentence) bool {
 				if !slices.ContainsFunc(s.orders, func(o english.Order) bool { return o.Acts.Has(changing | english.Visit | english.Other) }) {

@@ -43,13 +43,17 @@ func (s *Session) get(v any, query string, args ...any) (found bool) {
 }
 
 func documents[T any](s *Session, query string, args ...any) (all []T) {
-	s.each(query, args, func(rows *sql.Rows) error {
+	s.each(query, args, collect(&all))
+	return all
+}
+
+func collect[T any](all *[]T) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
 		var v T
 		err := scanDocument(rows, &v)
-		all = append(all, v)
+		*all = append(*all, v)
 		return err
-	})
-	return all
+	}
 }
 
 func scanDocument(rows *sql.Rows, v any) error {

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+)
 
 // Charged returns the total of a counter's live charges, leaving out one.
 func (s *Session) Charged(counter, except string, now time.Time) (total float64) {
@@ -51,10 +55,16 @@ func (s *Session) HasLabels() bool {
 	return cached(s, key{table: "labels"}, func() (bool, int) { return s.get(new(int), `SELECT 1 FROM labels LIMIT 1`), 0 })
 }
 
-// Labels returns the labels with a path or a size, or all of them if the path is empty.
+// Labels returns the labels with a path or a size, or all of them if the path is empty. One with both comes twice.
 func Labels[T any](s *Session, path string, size int64) []T {
 	if path == "" {
 		return documents[T](s, `SELECT body FROM labels ORDER BY path, id`)
 	}
-	return documents[T](s, `SELECT body FROM labels WHERE path = $1 OR size = $2`, indexable(path), size)
+	by := func(column string, value any) []T {
+		return cached(s, key{table: "labels", kind: column, name: fmt.Sprint(value)}, func() (all []T, _ int) {
+			s.peek(`SELECT body FROM labels WHERE `+column+` = $1`, []any{value}, collect(&all))
+			return all, len(path)
+		})
+	}
+	return slices.Concat(by("path", indexable(path)), by("size", size))
 }
