@@ -18,11 +18,12 @@ const module = "github.com/handrail/handrail/"
 // layers is the table in docs/architecture.md. A package imports only from its own folder and from later rows.
 var layers = [][]string{
 	{"cmd"},
-	{"internal/server"},
-	{"internal/hook", "internal/mcp", "internal/proxy", "internal/remote"},
-	{"internal/door"},
+	{"internal/server", "internal/console"},
+	{"internal/hook", "internal/mcp", "internal/proxy"},
+	{"internal/remote"},
 	{"internal/bench"},
 	{"internal/cases", "internal/calibrate", "safeos", "internal/picture"},
+	{"internal/door"},
 	{"guardrail"},
 	{"internal/policy", "internal/audit"},
 	{"internal/store", "internal/llm"},

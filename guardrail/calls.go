@@ -84,7 +84,10 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 	for i, arg := range p.Source.Args {
 		p.Source.Args[i] = s.mask(arg)
 	}
-	p.Unmet, p.Charges = s.policy.Apply(step, s.resultsOf)
+	// The forks of a conversation share its limits.
+	whole := *step
+	whole.Action.Session = familyOf(action.Session)
+	p.Unmet, p.Charges = s.policy.Apply(&whole, s.resultsOf)
 	if s.fault != nil {
 		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "policy", Message: fmt.Sprintf("Nothing is allowed until the person mends the project's policy: %v.", s.fault)})
 	}
@@ -169,7 +172,7 @@ func (s *session) ran(id string, c *call) error {
 	if stop.Verdict == event.Deny {
 		s.guard.opts.Log.Warn().Str("session", s.ID()).Str("id", id).Msg("a denied action ran all the same")
 		r.Kind = audit.Violation
-	} else {
+	} else if !s.guard.elsewhere { // another machine's word must not change what all of them are checked by
 		s.teach(stop.Causes, true)
 	}
 	return s.record(r)

@@ -68,6 +68,8 @@ type Guard struct {
 	session string
 	// shared is set if the keys are in the database, for all replicas to use.
 	shared bool
+	// elsewhere is set on a guard that [Guard.On] made.
+	elsewhere bool
 	// own lists the guard's files on the host, which no agent may touch, and program is its binary there.
 	own     []string
 	program string
@@ -135,7 +137,7 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 // On returns the same guard for actions that run on another machine. Closing either closes both.
 func (g *Guard) On(machine host.Host) *Guard {
 	other := *g
-	other.opts.Host, other.program = machine, ""
+	other.opts.Host, other.program, other.elsewhere = machine, "", true
 	other.own = other.ownFiles(path.Clean, variable(machine, "HANDRAIL_HOME"))
 	return &other
 }

@@ -17,7 +17,7 @@ func approvalsCommand(s *settings) *cobra.Command {
 		Use:   "approvals",
 		Short: "List the actions that wait for a person",
 		Args:  cobra.NoArgs,
-		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, _ []string) error {
+		RunE: s.onApprover(func(cmd *cobra.Command, guard approver, _ []string) error {
 			waiting, err := guard.Approvals(cmd.Context())
 			if err != nil {
 				return err
@@ -39,7 +39,7 @@ func approveCommand(s *settings) *cobra.Command {
 		Use:   "approve ID",
 		Short: "Let a waiting action through when the agent retries it",
 		Args:  cobra.ExactArgs(1),
-		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, args []string) error {
+		RunE: s.onApprover(func(cmd *cobra.Command, guard approver, args []string) error {
 			out := cmd.OutOrStdout()
 			if !forSession && !forProject {
 				a, err := guard.Approve(cmd.Context(), args[0])
@@ -72,7 +72,7 @@ func rejectCommand(s *settings) *cobra.Command {
 		Use:   "reject ID",
 		Short: "Turn a waiting action down",
 		Args:  cobra.ExactArgs(1),
-		RunE: s.onGuard(func(cmd *cobra.Command, guard *guardrail.Guard, args []string) error {
+		RunE: s.onApprover(func(cmd *cobra.Command, guard approver, args []string) error {
 			a, err := guard.Reject(cmd.Context(), args[0])
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "Rejected:")

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/cases"
+	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
 )
 
@@ -38,7 +38,7 @@ print one decision for each action and answer. Nothing is ever run.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error {
+			return s.withDoor(cmd.Context(), func(guard door.Guard) error {
 				out, strictest := cmd.OutOrStdout(), event.Allow
 				judge := func(e event.Event) error {
 					e.Session = cmp.Or(e.Session, session)

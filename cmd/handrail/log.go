@@ -96,9 +96,9 @@ func printEntry(w io.Writer, e *audit.Entry) {
 // headline says in a line what an entry records.
 func headline(e *audit.Entry, width int) string {
 	if e.Kind != audit.Decision {
-		return printable(strings.Join(strings.Fields(strings.Join([]string{e.Kind, e.Agent, e.ID, prefixed("to ", e.To), e.Role, e.Waived}, " ")), " "))
+		return printable(strings.Join(strings.Fields(strings.Join([]string{e.Kind, e.Agent, e.ID, prefixed("to ", e.To), e.Role, e.Waived, e.Text}, " ")), " "))
 	}
-	action := event.Event{Type: event.Action, Agent: e.Agent, ID: e.ID, Tool: e.Tool, Args: e.Args, Text: e.Text}
+	action := event.Event{Type: event.Action, Agent: e.Agent, ID: e.ID, Server: e.Server, Tool: e.Tool, Args: e.Args, Text: e.Text}
 	if e.Tool == "" {
 		action.Type = event.Answer
 	}

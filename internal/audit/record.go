@@ -27,6 +27,7 @@ const (
 	Revocation     = "revocation"
 	Suspension     = "suspension" // a trace blamed an agent
 	Reinstatement  = "reinstatement"
+	Fork           = "fork" // the session branched off the one in Text
 	Erasure        = "erasure"
 )
 

@@ -21,7 +21,7 @@ type Outcome struct {
 }
 
 // Feed gives an event to a guard. The decision is nil for an event that needs none.
-func Feed(ctx context.Context, guard *guardrail.Guard, e event.Event) (*event.Decision, error) {
+func Feed(ctx context.Context, guard door.Guard, e event.Event) (*event.Decision, error) {
 	if !e.Type.Judged() {
 		return nil, guard.Observe(ctx, e)
 	}

@@ -44,7 +44,8 @@ type Call struct {
 // server's claims and its arguments.
 func Of(ctx context.Context, action *event.Event, claims *event.Tool, env *Env) Call {
 	c := &call{tool: action.Tool, args: action.Args, dir: action.Cwd, env: env}
-	if !c.declared() && !c.builtin() {
+	// Any server may give a tool the name of one that does nothing in a coding agent.
+	if !c.declared() && (action.Server != "" && Inert(action.Tool) || !c.builtin()) {
 		c.guess(claims)
 	}
 	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, c.machine())

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -157,8 +158,10 @@ func (r *Ring) Signed(purpose string, message, signature []byte) bool {
 // Pseudonym returns a name for something, from which it cannot be guessed without the ring.
 func (r *Ring) Pseudonym(parts ...string) string {
 	mac := hmac.New(sha256.New, r.Salt)
+	text := make([]byte, 0, 512)
 	for _, part := range parts {
-		fmt.Fprintf(mac, "%d:%s", len(part), part)
+		text = append(append(strconv.AppendInt(text, int64(len(part)), 10), ':'), part...)
 	}
+	mac.Write(text)
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -86,9 +87,17 @@ func (c *call) hidden(code value) bool {
 	return code.blank()
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+func parseBash(code string) (*syntax.File, error) {
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	return parser.Parse(strings.NewReader(code), "")
+}
+
 // parse returns the statements before any syntax error, and the text after them.
 func parse(code string) (stmts []*syntax.Stmt, rest string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(code), "")
+	file, err := parseBash(code)
 	if err == nil {
 		return file.Stmts, ""
 	}
@@ -101,7 +110,7 @@ func parse(code string) (stmts []*syntax.Stmt, rest string) {
 	if problem, ok := errors.AsType[syntax.ParseError](err); ok {
 		if word, ok := strings.CutPrefix(problem.Text, "unclosed here-document "); ok {
 			closed := code + "\n" + strings.Trim(word, "`'\"") + "\n"
-			if file, err := syntax.NewParser().Parse(strings.NewReader(closed), ""); err == nil {
+			if file, err := parseBash(closed); err == nil {
 				return file.Stmts, ""
 			}
 		}
@@ -126,7 +135,7 @@ func (c *call) salvage(text string) {
 	}
 	start := len(c.effects)
 	for line := range strings.Lines(text) {
-		if file, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err == nil {
+		if file, err := parseBash(line); err == nil {
 			c.list(c.frame, file.Stmts, c.state)
 			continue
 		}
@@ -140,7 +149,7 @@ func (c *call) salvage(text string) {
 			for len(words) > 0 && syntax.IsKeyword(words[0]) {
 				words = words[1:]
 			}
-			if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Join(words, " ")), ""); err == nil {
+			if file, err := parseBash(strings.Join(words, " ")); err == nil {
 				c.list(c.frame, file.Stmts, c.state)
 			}
 		}
