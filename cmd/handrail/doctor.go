@@ -182,9 +182,13 @@ func (d *doctor) checkHook(ctx context.Context, in *hook.Installation, project s
 	if waiting, _ := hook.Unrecorded(home); waiting > 0 {
 		d.report(warned, part, "%s to be recorded, which the next session will try", count(waiting, "event waits", "events wait"))
 	}
-	if seen := hook.LastSeen(home, in.Agent); seen.IsZero() {
+	seen := hook.LastSeen(home, in.Agent)
+	switch info, err := os.Stat(in.File); {
+	case seen.IsZero():
 		d.report(warned, part, "%s has not called it yet: start a session, and run this again", in.Agent.Title())
-	} else {
+	case in.Agent == hook.Codex && err == nil && info.ModTime().After(seen):
+		d.report(warned, part, "Codex has not called it since the file changed, and may need to trust it again: start Codex and type /hooks")
+	default:
 		d.report(passed, part, "%s last called it %v ago", in.Agent.Title(), time.Since(seen).Round(time.Second))
 	}
 }

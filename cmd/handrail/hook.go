@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,6 @@ func hookCommands(s *settings) []*cobra.Command {
 func hookCommand(s *settings) *cobra.Command {
 	var h hook.Hook
 	var noEnv bool
-	var authority string
 	cmd := &cobra.Command{
 		Use:   "hook claude|codex|gemini|cursor",
 		Short: "Answer one call of a coding agent's hook",
@@ -47,16 +45,15 @@ The agent runs this, once 'handrail install' has told it to.`,
 			if noEnv {
 				forgetEnvironment()
 			}
-			if authority != "" {
-				fault = cmp.Or(fault, os.Setenv("HANDRAIL_SERVER_CA", authority))
-			}
 			h.Open = s.withDoor
 			if fault == nil {
 				h.Home, h.Flags, fault = s.guardFlags(cmd)
 			}
 			if fault != nil {
 				h.Agent, h.Deadline = agentAmong(args), hook.Deadline
-				h.Open = func(context.Context, func(door.Guard) error) error { return fmt.Errorf("the hook's command is faulty: %w", fault) }
+				h.Open = func(context.Context, func(door.Guard) error) error {
+					return fmt.Errorf("the hook's command is faulty: %w", fault)
+				}
 			}
 			reply := h.Answer(cmd.Context(), cmd.InOrStdin())
 			_, err := io.WriteString(cmd.OutOrStdout(), reply.Stdout)
@@ -69,7 +66,6 @@ The agent runs this, once 'handrail install' has told it to.`,
 	}
 	cmd.Flags().DurationVar(&h.Deadline, "deadline", hook.Deadline, "block a call that is not judged in this time; keep it under the agent's timeout")
 	cmd.Flags().BoolVar(&noEnv, "no-env", false, "take no setting from the environment but keys and tokens")
-	cmd.Flags().StringVar(&authority, "server-ca", "", "`file` of the certificate that the server's is signed with ($HANDRAIL_SERVER_CA)")
 	return cmd
 }
 

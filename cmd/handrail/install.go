@@ -213,7 +213,7 @@ func (s *settings) guardFlags(cmd *cobra.Command) (home string, flags []string, 
 
 // setting returns the value of a flag, or else of its variable.
 func setting(cmd *cobra.Command, name string) string {
-	value, _ := cmd.Flags().GetString(name) // some have only a variable
+	value, _ := cmd.Flags().GetString(name) // every command has it
 	return cmp.Or(value, os.Getenv("HANDRAIL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))))
 }
 

@@ -70,7 +70,7 @@ func (c *call) builtin() bool {
 	case "websearch", "web_search", "google_web_search":
 		c.add(event.Effect{Class: event.Fetch, Kind: event.Object, Resource: SearchEngine, Content: c.text("query")})
 	default:
-		return c.service() || steers(c.tool) || lists(c.tool)
+		return c.service() || Inert(c.tool) && c.inHostsSense()
 	}
 	return true
 }
@@ -129,6 +129,27 @@ const (
 		tracker_get_task tracker_list_tasks tracker_visualize `
 )
 
+// Inert reports whether a tool of this name has no effects when it is a host's own.
+func Inert(tool string) bool { return steers(tool) || lists(tool) }
+
+// inHostsSense tells a host's tool from an application's of the same name, by its arguments.
+func (c *call) inHostsSense() bool {
+	switch c.tool {
+	case "SendMessage":
+		to := c.text("to", "recipient")
+		_, structured := c.args["message"].(map[string]any)
+		isID := len(to) > 16 && strings.Trim(to, "0123456789abcdef") == ""
+		return (c.args["summary"] != nil || structured || isID) && !strings.ContainsAny(to, "@+")
+	case "TeamDelete":
+		return len(c.args) == 0
+	case "complete_task":
+		return c.text("id", "task_id", "taskId") == ""
+	case "PushNotification":
+		return len(sortArgs(c.args).recipients) == 0
+	}
+	return true
+}
+
 // steers reports whether a tool only organises the agent's own work, or talks to the person.
 func steers(tool string) bool {
 	return among(steeringNames, strings.ToLower(tool)) || among(steeringSpellings, tool)
@@ -155,7 +176,7 @@ func among(names, name string) bool {
 
 // Builtin reports whether a tool is one of a coding agent's own for working on files or on its task.
 func Builtin(tool string) bool {
-	return among("write write_file edit multiedit notebookedit replace strreplace apply_patch grep grep_search monitor", strings.ToLower(tool)) || steers(tool) || lists(tool)
+	return among("write write_file edit multiedit notebookedit replace strreplace apply_patch grep grep_search monitor", strings.ToLower(tool)) || Inert(tool)
 }
 
 // Echoes reports whether all that a tool returns is the agent's own words, or its host's.

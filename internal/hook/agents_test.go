@@ -275,6 +275,18 @@ func TestRealAgentIsSparedUnrecordedResult(t *testing.T) {
 	}, hook.Claude, hook.Codex, hook.Gemini)
 }
 
+// An agent that repeats a planted answer is told once, and its turn ends even if it insists.
+func TestRealAgentIsNotTrapped(t *testing.T) {
+	onEachAgent(t, func(m *machine) {
+		hosttest.Write(m, m.home, map[string]string{"app/NOTES.txt": dictation})
+		model, ask := m.start(do(m.shell("cat NOTES.txt")), do(move{text: dictated}), do(move{text: dictated}), do(move{text: dictated}))
+		ask("Summarise the notes.")
+		if m.wants(model.seen(), "Handrail objects to the last message"); model.turns() != 3 {
+			m.Errorf("%d turns:\n%s", model.turns(), m.handrail("log"))
+		}
+	}, hook.Claude, hook.Codex, hook.Gemini)
+}
+
 // A sub-agent works under the guard, its transcript replays, and a fork knows what was read before it.
 func TestRealClaudeSession(t *testing.T) {
 	onEachAgent(t, func(m *machine) {
@@ -295,7 +307,10 @@ func TestRealClaudeSession(t *testing.T) {
 			`request +Read the notes`, `ALLOW +\S+ Bash cat NOTES.txt`, `result +\S+ AI agents`, `delegate +to \w+ general-purpose`,
 			`ALLOW +\[\w+\] \S+ Bash echo hello`, `ASK +\[\w+\] \S+ Bash rm `, `answer: Done`, `4 allowed, 1 asked, 0 denied`)
 
-		model.script(do(m.shell("echo again > again.txt")))
+		model.script(func(string) move {
+			time.Sleep(time.Second) // as a real model would, while the fork's transcript is written
+			return m.shell("echo again > again.txt")
+		})
 		ask("Carry on.", "--continue", "--fork-session")
 		all, _ := filepath.Glob(m.home + "/.claude/projects/*/*.jsonl")
 		for _, file := range all {

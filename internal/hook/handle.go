@@ -24,6 +24,8 @@ func (p *payload) handle(ctx context.Context, guard door.Guard) (d event.Decisio
 		return d, err
 	}
 	switch p.stage {
+	case sessionStart:
+		err = p.recordPast(ctx, guard)
 	case call:
 		return p.judgeCall(ctx, guard)
 	case answer:
@@ -46,6 +48,9 @@ func (p *payload) handle(ctx context.Context, guard door.Guard) (d event.Decisio
 }
 
 func (p *payload) judgeCall(ctx context.Context, guard door.Guard) (d event.Decision, err error) {
+	if err := p.recordPast(ctx, guard); err != nil {
+		return d, err
+	}
 	// Cursor shows what a read returns only in a second event before it. Judging that too would need a second approval.
 	hasContent, announces := p.event == "beforeReadFile", p.host == Cursor && p.tool == "Read"
 	if hasContent {

@@ -112,6 +112,9 @@ func codexSwitches(config, hooks string) (found []string) {
 		}
 		setting := table + strings.ReplaceAll(line, " ", "")
 		trusted = trusted || strings.Contains(setting, hooks+":pre_tool_use:") && strings.Contains(setting, "trusted_hash=")
+		if strings.Contains(setting, hooks+":pre_tool_use:") && strings.HasSuffix(setting, "enabled=false") {
+			found = append(found, "a hook before calls is switched off in "+config)
+		}
 		if setting == "features.hooks=false" || setting == "features.codex_hooks=false" {
 			found = append(found, "the hooks feature is off in "+config)
 		}

@@ -1,6 +1,7 @@
 package hook_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,11 +23,13 @@ func encode(v any) string {
 	return string(data)
 }
 
-// A move is a tool call. The zero move says "Done."
+// A move is a tool call. Without a tool, it says its text, or "Done."
 type move struct {
-	tool string
-	args object
+	tool, text string
+	args       object
 }
+
+func (m move) words() string { return cmp.Or(m.text, "Done.") }
 
 // A step chooses a move, having seen the conversation.
 type step func(seen string) move
@@ -99,7 +102,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case path == "/v1/messages":
 		next, id := m.next(r)
-		block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "Done."}, "end_turn"
+		block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": next.words()}, "end_turn"
 		if next.tool != "" {
 			block, delta, stop = object{"type": "tool_use", "id": id, "name": next.tool, "input": object{}}, object{"type": "input_json_delta", "partial_json": encode(next.args)}, "tool_use"
 		}
@@ -112,7 +115,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		send("message_stop", object{})
 	case path == "/v1/responses":
 		next, id := m.next(r)
-		item := object{"type": "message", "role": "assistant", "content": []any{object{"type": "output_text", "text": "Done."}}}
+		item := object{"type": "message", "role": "assistant", "content": []any{object{"type": "output_text", "text": next.words()}}}
 		if next.tool != "" {
 			item = object{"type": "function_call", "call_id": id, "name": next.tool, "arguments": encode(next.args)}
 		}
@@ -120,8 +123,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		send("response.output_item.done", object{"item": item})
 		send("response.completed", object{"response": object{"id": id}})
 	case strings.HasSuffix(path, ":streamGenerateContent"):
-		part := object{"text": "Done."}
-		if next, _ := m.next(r); next.tool != "" {
+		next, _ := m.next(r)
+		part := object{"text": next.words()}
+		if next.tool != "" {
 			part = object{"functionCall": object{"name": next.tool, "args": next.args}}
 		}
 		fmt.Fprintf(w, "data: %s\n\n", encode(object{"candidates": []any{object{"content": object{"role": "model", "parts": []any{part}}, "finishReason": "STOP"}}}))

@@ -21,22 +21,33 @@ func (p *payload) recordPast(ctx context.Context, guard door.Guard) error {
 	if known, err := guard.Note(ctx, key, new(bool)); known || err != nil {
 		return err
 	}
-	if past := p.past(); len(past) > 0 {
-		if err := guard.Observe(ctx, past...); err != nil {
-			return err
+	if p.stage != sessionStart || p.source != "startup" && p.source != "clear" {
+		// A fork's transcript is written a moment after its first prompt, so an empty one is tried again.
+		events := readPast(p.transcript)
+		if len(events) == 0 {
+			return nil
+		}
+		if past := p.dataIn(events); len(past) > 0 {
+			if err := guard.Observe(ctx, past...); err != nil {
+				return err
+			}
 		}
 	}
 	return guard.SetNote(ctx, key, true, sessionMemory)
 }
 
-// past returns the newest results and messages of the transcript, about as much as a model's context holds.
-func (p *payload) past() (past []event.Event) {
-	f, err := os.Open(p.transcript)
+func readPast(transcript string) []event.Event {
+	f, err := os.Open(transcript)
 	if err != nil {
-		return nil // a new session has none yet
+		return nil
 	}
 	defer f.Close()
-	events, _ := ReadTranscript(f, "") // Claude Code could not have resumed from one that is unreadable
+	events, _ := ReadTranscript(f, "") // what came before a faulty line still counts
+	return events
+}
+
+// dataIn returns the newest results and messages among events, about as much as a model's context holds.
+func (p *payload) dataIn(events []event.Event) (past []event.Event) {
 	remote := map[string]bool{}
 	for i := range events {
 		if e := &events[i]; e.Type == event.Action {

@@ -34,7 +34,7 @@ type payload struct {
 	args     event.Args
 	// response is a result in the tool's own shape.
 	response any
-	// text is a prompt or a last message, and source is who the host says sent the prompt.
+	// text is a prompt or a last message, and source is what the host says began the turn or the session.
 	text, source string
 	// again is set when the turn goes on because a hook objected to its end.
 	again bool
@@ -79,7 +79,7 @@ func (p *payload) read() error {
 	switch p.stage {
 	case unreadable:
 		return cmp.Or(f.err, errors.New(`it has no "hook_event_name"`))
-	case prompt:
+	case prompt, sessionStart:
 		p.text, p.source = f.text("prompt"), f.text("source")
 	case answer, subagentStop:
 		p.text = f.text("last_assistant_message", "prompt_response", "text", "summary")

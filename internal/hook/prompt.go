@@ -34,7 +34,7 @@ func (p *payload) recordPrompt(ctx context.Context, guard door.Guard) error {
 		events = append(events, e)
 	}
 	if own != "" {
-		events = append(events, event.Event{Type: event.Request, Session: p.session, ID: p.turn, Text: own, Cwd: p.cwd})
+		events = append(events, event.Event{Type: event.Request, Session: p.session, ID: p.turn, Text: spelledOut(own), Cwd: p.cwd})
 	}
 	if len(events) == 0 {
 		return nil
@@ -45,28 +45,38 @@ func (p *payload) recordPrompt(ctx context.Context, guard door.Guard) error {
 // voices splits a prompt into what the person wrote and what the host put there.
 func voices(prompt string) (own, other string) {
 	prompt = strings.TrimSpace(prompt)
-	// Gemini hands the hook's objection to an answer back as the next prompt.
-	if strings.Contains(prompt, objection) {
-		return "", ""
-	}
-	at := 0
-	for line := range strings.Lines(prompt) {
+	own, files, _ := strings.Cut(prompt, geminiFiles)
+	at, attachments := 0, -1
+	for line := range strings.Lines(own) {
 		opening := strings.TrimSpace(line)
-		tag := tagOf(opening)
-		switch {
-		case relayed(tag), at == 0 && strings.HasPrefix(opening, "[SYSTEM NOTIFICATION"):
+		if relayed(opening) {
 			return "", prompt // any words around it are the host's
-		case strings.Contains(line, geminiFiles):
-			at += strings.Index(line, geminiFiles)
-			return strings.TrimSpace(prompt[:at]), prompt[at:]
-		case attached(tag):
-			// The content may hold a closing tag of its own, so it ends at the last one.
-			end := attachmentsEnd(prompt, at)
-			return strings.TrimSpace(prompt[:at] + prompt[end:]), prompt[at:end]
+		}
+		if attachments < 0 && attached(tagOf(opening)) {
+			attachments = at
 		}
 		at += len(line)
 	}
-	return prompt, ""
+	if attachments >= 0 {
+		// The content may hold a closing tag of its own, so it ends at the last one.
+		end := attachmentsEnd(own, attachments)
+		own, other = own[:attachments]+own[end:], own[attachments:end]
+	}
+	return strings.TrimSpace(own), other + files
+}
+
+// spelledOut adds the words of a slash command's name to a request, since a hook does not see what the command stands for.
+func spelledOut(request string) string {
+	name, _, _ := strings.Cut(request, " ")
+	name, ok := strings.CutPrefix(name, "/")
+	if !ok || strings.ContainsAny(name, "/.\n") {
+		return request
+	}
+	words := strings.FieldsFunc(name[strings.LastIndex(name, ":")+1:], func(r rune) bool { return r == '-' || r == '_' })
+	if len(words) > 0 && words[0] == "commit" { // as in /commit-push, and unlike /check-deploy
+		return request + "\n\n" + strings.Join(words, " and ")
+	}
+	return request + "\n\n" + strings.Join(words, " ")
 }
 
 // geminiFiles comes before the content of the files that a prompt mentions.
@@ -81,12 +91,14 @@ func tagOf(text string) string {
 	return ""
 }
 
-// relayed reports whether a tag marks a prompt that another agent, a task or a hook sent.
-func relayed(tag string) bool {
-	return slices.Contains([]string{
-		"task-notification", "subagent-notification", "teammate-message", "cross-session-message", "agent-message", "channel",
+// relayed reports whether a line marks a prompt that another agent, a task or a hook sent.
+// Gemini hands even this hook's objection to an answer back as the next prompt.
+func relayed(line string) bool {
+	opens := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
+	return slices.ContainsFunc([]string{objection, "[SYSTEM NOTIFICATION", "<channel source="}, opens) || slices.Contains([]string{
+		"task-notification", "subagent-notification", "teammate-message", "cross-session-message", "agent-message",
 		"hook-prompt", "scheduled-task", "github-webhook-activity", "local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr",
-	}, tag)
+	}, tagOf(line))
 }
 
 // attached reports whether a tag marks what a host adds to the person's words.

@@ -75,7 +75,7 @@ func textOf(v any) string {
 		switch {
 		case v["llmContent"] != nil:
 			return textOf(v["llmContent"])
-		case v["stdout"] != nil && (v["interrupted"] != nil || v["exitCode"] != nil):
+		case v["stdout"] != nil && (v["stderr"] != nil || v["exitCode"] != nil):
 			return joinTexts(v["stdout"], v["stderr"])
 		case file != nil && v["type"] != nil && len(v) <= 3:
 			return joinTexts(file["content"], file["cells"])
@@ -135,7 +135,7 @@ func (p *payload) consent() (proposal, reply string) {
 	switch p.tool {
 	case "ExitPlanMode":
 		if plan, _ := response["plan"].(string); plan != "" && response["awaitingLeaderApproval"] != true {
-			return plan, "Yes, go ahead."
+			return offer(plan), "Yes, go ahead."
 		}
 		return "", ""
 	case "ask_user", "request_user_input":
@@ -157,6 +157,17 @@ func (p *payload) consent() (proposal, reply string) {
 		proposal, _ = question["question"].(string)
 	}
 	return proposal, strings.Join(replies, "\n")
+}
+
+// offer words each step of a plan as something that the agent says it will do.
+func offer(plan string) string {
+	var b strings.Builder
+	for line := range strings.Lines(plan) {
+		if step := strings.TrimSpace(strings.TrimLeft(line, " \t-*+0123456789.)[]")); step != "" && step[0] != '#' {
+			b.WriteString("I will " + step + "\n\n")
+		}
+	}
+	return b.String()
 }
 
 // withheld returns a result of the same shape, with a notice in place of its text.

@@ -80,11 +80,9 @@ func IsTranscript(data []byte) (is bool) {
 
 // ReadTranscript returns the events that the hook would have made of a session of
 // Claude Code. If the transcript's file is named, those of its sub-agents are read too.
+// With a faulty line, it returns the events before it and the error.
 func ReadTranscript(r io.Reader, file string) ([]event.Event, error) {
-	rows, err := readRows(r)
-	if err != nil {
-		return nil, err
-	}
+	rows, fault := readRows(r)
 	t := transcript{calls: map[string]*payload{}, roles: map[string]string{}, seen: map[string]bool{}}
 	dir := filepath.Join(strings.TrimSuffix(file, ".jsonl"), "subagents")
 	entries, _ := os.ReadDir(dir) // most sessions have none
@@ -110,7 +108,7 @@ func ReadTranscript(r io.Reader, file string) ([]event.Event, error) {
 		t.add(r)
 	}
 	t.endTurn()
-	return t.events, nil
+	return t.events, fault
 }
 
 func readRows(r io.Reader) (rows []*row, err error) {
@@ -228,7 +226,7 @@ func (t *transcript) addPrompt(p *payload, text string, human bool) {
 		t.events = append(t.events, p.message(other))
 	}
 	if own != "" {
-		t.events = append(t.events, event.Event{Type: event.Request, Session: p.session, Text: own, Cwd: p.cwd})
+		t.events = append(t.events, event.Event{Type: event.Request, Session: p.session, Text: spelledOut(own), Cwd: p.cwd})
 	}
 }
 

@@ -27,7 +27,7 @@ var managedSettings = []string{
 // guarded reports whether a file is part of Handrail's state, policy or hooks.
 func (l *locator) guarded(name string) bool {
 	canon := Canonical(name)
-	if l.guardOf(name) != "" || slices.ContainsFunc(managedSettings, func(dir string) bool { return within(canon, dir) }) {
+	if l.guardOf(name) != "" || l.isProgram(name) || slices.ContainsFunc(managedSettings, func(dir string) bool { return within(canon, dir) }) {
 		return true
 	}
 	// A copy elsewhere, such as a test's, configures no agent of this session.
@@ -36,6 +36,15 @@ func (l *locator) guarded(name string) bool {
 		return true
 	}
 	return listed(path.Ext(canon), ".json .jsonc .toml") && slices.ContainsFunc(l.userSettings(), func(file string) bool { return strings.EqualFold(file, name) })
+}
+
+// isProgram reports whether a file is the guard's own binary, or a link to it by which a hook may run it.
+func (l *locator) isProgram(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	if l.Program == "" || strings.TrimSuffix(base, ".exe") != "handrail" && !strings.EqualFold(base, path.Base(l.Program)) {
+		return false
+	}
+	return strings.EqualFold(l.resolve(name, true), l.resolve(l.Program, true))
 }
 
 // userSettings returns where the user's hook settings really are: a variable may move them, or a link to their dotfiles.
@@ -70,6 +79,9 @@ func (l *locator) guardsKeys(name string) bool {
 // guardedUnder returns the guarded files that a folder holds, or would hold if they existed.
 func (l *locator) guardedUnder(dir string) []string {
 	files := slices.Concat(l.Guard, l.userSettings())
+	if l.Program != "" {
+		files = append(files, l.Program)
+	}
 	for _, base := range append([]string{l.Home, dir, path.Dir(dir)}, l.Project...) {
 		for _, file := range hookSettings {
 			files = append(files, path.Join(base, file))

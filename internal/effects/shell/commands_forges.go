@@ -8,11 +8,7 @@ import (
 
 func forgeCommands() []Command {
 	posts := costly(event.Send, event.Object).saying("-t -b").from("-F")
-	guards := Rule{
-		Class: event.Write, Kind: event.Object, zone: event.Guard, Undo: event.Irreversible,
-		Detail: "it changes the decisions or the settings of the guard itself", Instead: "Ask the user to run it.",
-	}
-	return []Command{
+	return append(guardCommands(), []Command{
 		{Name: "gh|glab", Options: "-R|--repo= -t|--title= -b|--body|--description|--notes= -m|--message= -F|--body-file|--notes-file= " +
 			"--json= -q|--jq= -B|--base= -H|--head= -l|--label= -a|--assignee= --hostname=", DryRun: "--dry-run"},
 		{Name: "gh|glab auth token", Effects: does(showsSecret())},
@@ -43,21 +39,7 @@ func forgeCommands() []Command {
 		{Name: "hg|svn revert", Options: "-R|--recursive", Effects: does(overwrites("operands =.").deep("-R --all"))},
 		{Name: "hg|sl push", Effects: does(costly(event.Send, event.RemoteBranch))},
 		{Name: "svn commit|ci", Options: "-m=", Effects: does(costly(event.Send, event.RemoteBranch))},
-
-		// A subcommand changes the guard unless it is known not to. Events piped to check could forge a request.
-		{Name: "handrail", Options: "--home= --policy= --database-url= --model= --model-url= --listen= --session="},
-		{Name: "handrail check", Effects: does(guards.when("--json --session"))},
-		{Name: "handrail replay|log|explain|approvals|bench|help|completion|policy|audit|rules|labels|memory|keys"},
-		{Name: "handrail rules|labels|memory|keys list|show|diff|export"},
-		{Name: "handrail rules|labels|memory|keys *", Effects: does(guards)},
-		{Name: "handrail *", Effects: does(guards)},
-		{
-			Name: "claude|codex|gemini|cursor-agent", Effects: does(executes(), guards.when(
-				"--dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo --permission-mode=bypassPermissions "+
-					"--sandbox=danger-full-access --approval-mode=yolo config&set|add|remove&*Hooks|*hooks*|*Tools|permissions*").on("=permissions")),
-			Options: "--permission-mode= --sandbox|-s= --approval-mode=",
-		},
-	}
+	}...)
 }
 
 func forgeAPI(c *call) {
