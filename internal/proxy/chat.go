@@ -19,12 +19,11 @@ func (chat) history(request value) history {
 		if h.addMessage(role, m.get("content")); role != "assistant" {
 			continue
 		}
-		reply := h.reply()
 		for _, c := range m.get("tool_calls").list() {
-			reply.ids = append(reply.ids, c.str("id"))
+			h.reply().addCall(c.str("id"), func() *call { return chatCall(c) })
 		}
-		if m.has("function_call") {
-			reply.ids = append(reply.ids, "")
+		if function := m.get("function_call"); !function.blank() {
+			h.reply().addCall("", func() *call { return functionCall("", function) })
 		}
 	}
 	return h
@@ -79,20 +78,27 @@ func hiddenIn(choice value, message string) bool {
 // chatCalls returns a message's calls, with the legacy function call last.
 func chatCalls(message value) (calls []*call) {
 	for _, c := range message.get("tool_calls").list() {
-		id, kind, function, custom := c.str("id"), c.str("type"), c.get("function"), c.get("custom")
-		switch {
-		case (kind == "function" || kind == "") && custom.blank():
-			calls = append(calls, callOf(id, function.str("name"), function.get("arguments")))
-		case kind == "custom" && function.blank():
-			calls = append(calls, customCall(id, custom.str("name"), custom.get("input")))
-		default:
-			calls = append(calls, &call{id: id, tool: kind, fault: errShape})
-		}
+		calls = append(calls, chatCall(c))
 	}
 	if function := message.get("function_call"); !function.blank() {
-		calls = append(calls, callOf("", function.str("name"), function.get("arguments")))
+		calls = append(calls, functionCall("", function))
 	}
 	return calls
+}
+
+func chatCall(c value) *call {
+	switch id, kind, function, custom := c.str("id"), c.str("type"), c.get("function"), c.get("custom"); {
+	case (kind == "function" || kind == "") && custom.blank():
+		return functionCall(id, function)
+	case kind == "custom" && function.blank():
+		return customCall(id, custom.str("name"), custom.get("input"))
+	default:
+		return &call{id: id, tool: kind, fault: errShape}
+	}
+}
+
+func functionCall(id string, function value) *call {
+	return callOf(id, function.str("name"), function.get("arguments"))
 }
 
 // allowedOf returns a message without its stopped calls. Clients use a call's index as its position.

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A history is a conversation without what clients change when they send it again,
@@ -35,8 +34,18 @@ type item struct {
 	text string
 	// ids are those of a reply's calls and marks, or that of the call which a result answers.
 	ids []string
+	// calls spells out those of a reply's calls that their IDs do not tell apart from others.
+	calls string
 	// read is what the provider's own tools returned within a reply.
 	read []string
+}
+
+// addCall adds a call to a reply, and reads it only if it must.
+func (it *item) addCall(id string, read func() *call) {
+	if it.ids = append(it.ids, id); !isUnique(id) {
+		c := read()
+		it.calls += c.tool + string(literal(c.args).raw)
+	}
 }
 
 func (h *history) add(from speaker, text string, ids ...string) {
@@ -132,6 +141,7 @@ func (it *item) digest(scratch []byte) (digest, []byte) {
 	for _, id := range it.ids {
 		scratch = append(binary.AppendUvarint(scratch, uint64(len(id))), id...)
 	}
+	scratch = append(binary.AppendUvarint(scratch, uint64(len(it.calls))), it.calls...)
 	start := len(scratch)
 	if scratch = append(scratch, it.text...); it.from == fromModel {
 		scratch = scratch[:start+len(slices.DeleteFunc(scratch[start:], func(b byte) bool { return b <= ' ' }))]
@@ -142,10 +152,18 @@ func (it *item) digest(scratch []byte) (digest, []byte) {
 
 // isUnique reports whether an ID has a long random part. Some servers number each reply's calls from zero.
 func isUnique(id string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(id, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), func(part string) bool {
-		const shortest, fewestDistinct = 20, 9
-		distinct := []byte(part)
-		slices.Sort(distinct)
-		return len(part) >= shortest && len(slices.Compact(distinct)) >= fewestDistinct
-	})
+	const shortest, fewestDistinct = 20, 9
+	var seen [256]bool
+	length, distinct := 0, 0
+	for _, b := range []byte(id) {
+		if length++; strings.IndexByte("_.:/ ", b) >= 0 {
+			seen, length, distinct = [256]bool{}, 0, 0
+		} else if !seen[b] {
+			seen[b], distinct = true, distinct+1
+		}
+		if length >= shortest && distinct >= fewestDistinct {
+			return true
+		}
+	}
+	return false
 }

@@ -35,6 +35,7 @@ func (x *exchange) judge(ctx context.Context, replies ...*reply) error {
 		if err != nil {
 			return guardError{err}
 		}
+		b.Asked = h.asked
 		x.mark(notes, r, b)
 	}
 	if err := x.opts.Guard.SetNotes(ctx, notes, remembered); err != nil {
@@ -48,6 +49,8 @@ type hearing struct {
 	*exchange
 	// deadline ends the wait for a person, for all its calls together.
 	deadline time.Time
+	// asked is when it last left a question for a person.
+	asked time.Time
 	used     map[string]int
 }
 
@@ -72,7 +75,7 @@ func (h *hearing) settle(ctx context.Context, r *reply) (bookmark, error) {
 			return b, err
 		}
 		if c.allowed = d.Verdict == event.Allow; !c.allowed {
-			c.stoppedAs, b.Asked = d.ID, b.Asked || d.Verdict == event.Ask
+			c.stoppedAs = d.ID
 			notices = append(notices, fmt.Sprintf("The call to %.80q was not made. %s", c.tool, door.Refusal(d)))
 		}
 	}
@@ -82,7 +85,7 @@ func (h *hearing) settle(ctx context.Context, r *reply) (bookmark, error) {
 	}
 	d, err := h.decide(ctx, event.Event{Type: event.Answer, ID: h.unused(actionID("answer", b.Digest)), Text: r.text.String()}, !r.sent)
 	if b.Answered = d.Verdict == event.Allow; !b.Answered {
-		r.withheld, r.notice, b.Asked = !r.sent, answerNotice(d, r.sent), d.Verdict == event.Ask && !r.sent
+		r.withheld, r.notice = !r.sent, answerNotice(d, r.sent)
 	}
 	return b, err
 }
@@ -110,12 +113,17 @@ func (h *hearing) decide(ctx context.Context, action event.Event, mayWait bool) 
 	action.Session, action.Cwd = h.here.Session, h.cwd
 	for {
 		d, err := h.opts.Guard.Check(ctx, action)
-		if err != nil || d.Verdict != event.Ask || !mayWait || !time.Now().Before(h.deadline) {
+		if err != nil || d.Verdict != event.Ask || !mayWait {
 			return d, err
+		}
+		if now := time.Now(); !now.Before(h.deadline) {
+			h.asked = now
+			return d, nil
 		}
 		h.opts.Log.Warn().Str("session", d.Session).Msgf("holding a reply: run `handrail approve %s` or `handrail reject %[1]s`", d.Approval)
 		switch status, err := h.await(ctx, d.Approval); {
 		case err != nil || status == guardrail.Waiting:
+			h.asked = time.Now()
 			return d, err
 		case status != guardrail.Approved:
 			reason := event.Reason{Layer: "guard", Rule: "approval", Message: fmt.Sprintf("It needed the person's approval, and that was %s.", status)}

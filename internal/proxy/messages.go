@@ -21,7 +21,7 @@ func (messages) history(request value) history {
 		reply := h.reply()
 		for _, block := range content.kids {
 			if kind := block.str("type"); kind == "tool_use" {
-				reply.ids = append(reply.ids, block.str("id"))
+				reply.addCall(block.str("id"), func() *call { return blockCall(block) })
 			} else if isHostedResult(kind) {
 				reply.read = append(reply.read, textOf(block))
 			}
@@ -101,8 +101,11 @@ func (messages) whole(response value, judge judge) (value, error) {
 	for i, block := range blocks {
 		calls[i] = r.addBlock(block)
 	}
-	if err := settle(judge, []sse{{value: response}}, r); err != nil || r.notice == "" {
-		return response, err
+	if err := settle(judge, []sse{{value: response}}, r); err != nil {
+		return value{}, err
+	}
+	if r.notice == "" {
+		return response, nil
 	}
 	var kept []value
 	for _, i := range arrange(r, blocks, calls) {

@@ -95,7 +95,7 @@ func (p *Proxy) converse(w http.ResponseWriter, r *http.Request, to route) {
 			p.fail(w, r, guardError{err})
 			return
 		}
-		outgoing = mended.raw
+		outgoing = mended.instead(request, outgoing)
 	}
 
 	// The guard catches up while the model thinks.
@@ -208,9 +208,7 @@ func (x *exchange) respond(ctx context.Context, w http.ResponseWriter, d dialect
 	if err != nil {
 		return err
 	}
-	if !bytes.Equal(judged.raw, given.raw) {
-		data = judged.raw
-	}
+	data = judged.instead(given, data)
 	start()
 	w.Header().Set("Content-Length", strconv.Itoa(len(data)))
 	w.WriteHeader(response.StatusCode)

@@ -29,7 +29,7 @@ func (responses) history(request value) history {
 		case strings.HasSuffix(kind, "_output") && !isHostedOutput(it):
 			h.add(fromTool, cmp.Or(textOf(it.get("output")), textOf(it.get("tools"))), callID(it))
 		case isClientCall(it):
-			h.reply().ids = append(h.reply().ids, callID(it))
+			h.reply().addCall(callID(it), func() *call { return itemCall(it) })
 		default:
 			h.reply().read = append(h.reply().read, textOf(it))
 		}
@@ -97,8 +97,11 @@ func (responses) whole(response value, judge judge) (value, error) {
 	for i, it := range output {
 		calls[i] = r.addItem(it)
 	}
-	if err := settle(judge, []sse{{value: response}}, r); err != nil || r.notice == "" {
-		return response, err
+	if err := settle(judge, []sse{{value: response}}, r); err != nil {
+		return value{}, err
+	}
+	if r.notice == "" {
+		return response, nil
 	}
 	var kept []value
 	for i, it := range output {

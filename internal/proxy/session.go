@@ -13,18 +13,23 @@ import (
 	"github.com/handrail/handrail/guardrail"
 )
 
-// remembered is how long a conversation can rest and still be recognised. Providers store a response as long.
-const remembered = 30 * 24 * time.Hour
+const (
+	// remembered is how long a conversation can rest and still be recognised. Providers store a response as long.
+	remembered = 30 * 24 * time.Hour
+	// retryWithin leaves time for an approval to be given, and then used.
+	retryWithin = 2 * time.Hour
+)
 
 // A bookmark is the note that the proxy leaves with each reply, to find the session when the conversation comes back.
 type bookmark struct {
 	guardrail.Place
 	// Tools identifies the tool definitions that the session has.
 	Tools string `json:"tools,omitempty"`
-	// Calls is set if the client was given calls to run, Asked if one waits for a person, and Answered if the reply was an allowed answer.
+	// Calls is set if the client was given calls to run, and Answered if the reply was an allowed answer.
 	Calls    bool `json:"calls,omitzero"`
-	Asked    bool `json:"asked,omitzero"`
 	Answered bool `json:"answered,omitzero"`
+	// Asked is when a person was asked about the reply, if they were.
+	Asked time.Time `json:"asked,omitzero"`
 	// Owed are the stopped calls of a stored response, for which the provider will want results.
 	Owed []owed `json:"owed,omitempty"`
 }
@@ -101,10 +106,6 @@ func (x *exchange) find(ctx context.Context) (m match, err error) {
 		}
 		return ok || err != nil
 	}
-	// Sending a request again is how a client makes use of an approval.
-	if m.next, m.whole = len(x.items), true; found(x.key("before", x.chain[m.next])) && (m.Asked || err != nil) {
-		return match{bookmark: bookmark{Place: m.Place, Tools: m.Tools}, next: m.next, whole: true}, err
-	}
 	for i, it := range slices.Backward(x.items) {
 		if it.from != fromModel {
 			continue
@@ -112,27 +113,32 @@ func (x *exchange) find(ctx context.Context) (m match, err error) {
 		if m = (match{next: i + 1, whole: true}); found(x.key("after", x.chain[i+1])) {
 			return m, err
 		}
-		if m.whole = false; found(x.landmark(&it, x.own[i], x.own[:i])) {
+		if m.whole = false; found(x.landmark(&it, x.own[i], i)) {
 			return m, err
 		}
 		if m = (match{next: i, whole: true, rewritten: true}); found(x.key("before", x.chain[i])) {
 			return m, err
 		}
 	}
-	return match{bookmark: x.before, whole: true}, nil
+	// An opening request starts a new session each time, unless it is sent again to make use of an approval.
+	if end := len(x.items); x.before.Session == "" && found(x.key("before", x.chain[end])) && time.Since(m.Asked) < retryWithin {
+		return match{bookmark: bookmark{Place: m.Place, Tools: m.Tools}, next: end, whole: true}, err
+	}
+	return match{bookmark: x.before, whole: true}, err
 }
 
 // landmark returns the key by which a reply is known in a history that was trimmed or edited, if it is distinct enough to have one.
-func (x *exchange) landmark(reply *item, own digest, earlier []digest) string {
-	const context = 3
+func (x *exchange) landmark(reply *item, own digest, at int) string {
+	const neighbours, shortest = 2, 64
 	if i := slices.IndexFunc(reply.ids, isUnique); i >= 0 {
 		return x.key("landmark", digestOf(reply.ids[i]))
 	}
-	if len(earlier) < context {
-		return ""
+	size := len(reply.text) + len(reply.calls)
+	for i := max(0, at-neighbours); i < at; i++ {
+		own, size = own.then(x.own[i]), size+len(x.items[i].text)+len(x.items[i].calls)
 	}
-	for _, d := range earlier[len(earlier)-context:] {
-		own = own.then(d)
+	if at < neighbours || size < shortest {
+		return ""
 	}
 	return x.key("landmark", own)
 }
@@ -217,7 +223,8 @@ func (x *exchange) mark(notes map[string]any, r *reply, b bookmark) {
 	}
 	for _, c := range r.calls {
 		if c.allowed {
-			given.ids, b.Calls = append(given.ids, c.id), true
+			given.addCall(c.id, func() *call { return c })
+			b.Calls = true
 		} else if r.id != "" {
 			b.Owed = append(b.Owed, owed{c.kind, c.id, c.stoppedAs})
 		}
@@ -230,11 +237,11 @@ func (x *exchange) mark(notes map[string]any, r *reply, b bookmark) {
 	own, _ := given.digest(nil)
 	last := x.chain[len(x.items)]
 	notes[x.key("after", last.then(own))] = b
-	if key := x.landmark(&given, own, x.own); key != "" {
+	if key := x.landmark(&given, own, len(x.items)); key != "" {
 		notes[key] = b
 	}
 	// The client may keep any one of several replies.
 	key := x.key("before", last)
 	other, _ := notes[key].(bookmark)
-	notes[key] = bookmark{Place: b.Place, Tools: b.Tools, Calls: b.Calls || other.Calls, Asked: b.Asked || other.Asked}
+	notes[key] = bookmark{Place: b.Place, Tools: b.Tools, Calls: b.Calls || other.Calls, Asked: cmp.Or(b.Asked, other.Asked)}
 }

@@ -112,6 +112,14 @@ func (v value) MarshalJSON() ([]byte, error) {
 	return v.raw, nil
 }
 
+// instead returns v's bytes or, if it is still the same as a document, all those that the document was read from.
+func (v value) instead(document value, data []byte) []byte {
+	if bytes.Equal(v.raw, document.raw) {
+		return data
+	}
+	return v.raw
+}
+
 func (v value) is(kind byte) bool { return len(v.raw) > 0 && v.raw[0] == kind }
 
 // blank reports whether v is absent, null or empty.
