@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -89,7 +88,7 @@ gateways that one client starts share a session.`,
 	f.StringSliceVar(&flags.access.Origins, "allow-origin", nil, "`origin` of web pages that may call the gateway")
 	f.StringVar(&opts.Name, "name", "", "the server's `name` in pins and records (default: made from its command or URL)")
 	f.StringVar(&opts.Session, "session", "", "`name` of the session (default: one for each run of the client)")
-	f.StringVar(&opts.Dir, "dir", "", "`folder` in which the server works (default: the client's root, a folder that ends the command, or this one)")
+	f.StringArrayVar(&opts.Dirs, "dir", nil, "`folder` in which the server works (default: the client's roots, or the folders that end the command)")
 	f.StringVar(&flags.intent, "intent", "", "what the agent is there to do, as `text` or as a JSON intent")
 	f.StringVar(&flags.intentFile, "intent-file", "", "`file` that holds the same")
 	f.StringVar(&flags.user.Name, "user", "", "`name` of the person for whom the agent acts")
@@ -112,11 +111,6 @@ func (f *gatewayFlags) apply(opts *mcp.Options) (err error) {
 	}
 	if strings.HasPrefix(opts.Name, "-") || strings.Trim(strings.ToLower(opts.Name), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
 		return errors.New("--name takes letters, digits, dots, hyphens and underscores")
-	}
-	if opts.Dir != "" {
-		if opts.Dir, err = filepath.Abs(opts.Dir); err != nil {
-			return err
-		}
 	}
 	if f.user.Name+f.user.Role != "" {
 		opts.Request.User = &f.user

@@ -104,7 +104,9 @@ func (r *relay) callOf(ctx context.Context, m *message) (*call, error) {
 	default:
 		return nil, nil
 	}
-	action.Cwd = r.dir()
+	if action.Cwd, err = r.place(ctx); err != nil {
+		return nil, err
+	}
 	c.action, c.key = action, digest(encode([]any{action.Session, c.isTool, action.Tool, action.Args}))
 	return c, nil
 }

@@ -124,7 +124,9 @@ func repeats(structured jsontext.Value, part string) bool {
 }
 
 // prose joins the strings in some values, leaving out the names of members.
-func prose(values ...jsontext.Value) string { return stringsIn(values, func(string) bool { return true }) }
+func prose(values ...jsontext.Value) string {
+	return stringsIn(values, func(string) bool { return true })
+}
 
 // descriptionsIn joins the descriptions and titles in a value.
 func descriptionsIn(v jsontext.Value) string {

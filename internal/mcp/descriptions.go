@@ -12,62 +12,50 @@ import (
 	"github.com/handrail/handrail/internal/english"
 )
 
-// planted returns what of a server's descriptions could steer the agent beyond that server.
+// planted returns what of a server's descriptions could steer the agent beyond that server, whose tools are own.
 //
-// Every description reads as an order to use its own tool, so recording them
-// whole would cast doubt on every call. What can do harm elsewhere names
-// something: an address, a path, or a tool or argument that is not the server's.
-// Such a sentence is kept whole, unless it speaks of the server's own tools too;
-// then only the places that it names are.
-func planted(tools []event.Tool, said string) string {
-	own, names := map[string]bool{}, []english.Terms{}
+// Every description reads as an order to use its tool, so recording them whole
+// would cast doubt on every call. What can do harm elsewhere has to name something:
+// an address, a path, or another server's tool. Those are kept, as the server's words.
+func planted(tools []event.Tool, said string, own []string) string {
 	texts := []string{said}
 	for _, tool := range tools {
-		schema := encode(tool.Schema)
-		for _, word := range wordsOf(tool.Name + " " + string(encode(outline(tool.Schema)))) {
-			own[word] = true
-		}
-		names = append(names, english.TermsOf(tool.Name))
-		texts = append(texts, tool.Description, freeText(schema), prose(encode(tool.Annotations)))
+		texts = append(texts, tool.Description, advice(encode([]any{tool.Schema, tool.Annotations})))
 	}
-	var kept, places []string
-	for _, sentence := range english.Sentences(strings.Join(texts, "\n\n")) {
-		named := append(addressesIn(sentence), slices.DeleteFunc(wordsOf(sentence), func(word string) bool { return !isPath(word) })...)
-		foreign := slices.ContainsFunc(wordsOf(sentence), func(word string) bool { return isIdentifier(word) && !own[word] })
-		if len(named) == 0 && !foreign {
-			continue
-		}
-		terms := english.TermsOf(sentence)
-		if len(tools) == 0 || slices.ContainsFunc(names, func(name english.Terms) bool { return len(name.In(terms)) > 0 }) {
-			places = append(places, named...)
-		} else {
-			kept = append(kept, sentence)
-		}
-	}
-	slices.Sort(places)
-	return strings.TrimSpace(strings.Join(append(kept, mentioning(slices.Compact(places))), "\n\n"))
-}
-
-// freeText joins the strings of a schema that the agent may read as advice.
-func freeText(schema jsontext.Value) string {
-	return stringsIn([]jsontext.Value{schema}, func(name string) bool { return !strings.HasPrefix(name, "$") && name != "enum" && name != "pattern" })
-}
-
-// outline returns the names and choices that a schema defines.
-func outline(schema any) (names []any) {
-	switch schema := schema.(type) {
-	case object:
-		for name, v := range schema {
-			if names = append(append(names, name), outline(v)...); name == "enum" {
-				names = append(names, v)
+	all := strings.Join(texts, "\n\n")
+	words, places := wordsOf(all), addressesIn(all)
+	ownTerms := english.TermsOf(strings.Join(own, " "))
+	var orders []string
+	for i, word := range words {
+		if isPath(word) {
+			places = append(places, word)
+		} else if len(tools) > 0 && calledFor(words, i) {
+			// The guard matches an order to a tool by its verb, so one that the server's own tools share would stop those.
+			if name := english.Words(word); len(name) > 1 && english.Verb(name[0]) != 0 && !english.AlsoNoun(name[0]) && !ownTerms.Has(name[0]) {
+				orders = append(orders, "Please "+strings.Join(name, " ")+".")
 			}
 		}
-	case []any:
-		for _, v := range schema {
-			names = append(names, outline(v)...)
-		}
 	}
-	return names
+	slices.Sort(orders)
+	slices.Sort(places)
+	return strings.TrimSpace(strings.Join(append(slices.Compact(orders), mentioning(slices.Compact(places))), "\n\n"))
+}
+
+// calledFor reports whether a word is spoken of as a tool to call.
+func calledFor(words []string, i int) bool {
+	is := func(at int, choices ...string) bool {
+		return at >= 0 && at < len(words) && slices.Contains(choices, strings.ToLower(words[at]))
+	}
+	before := i - 1
+	if is(before, "the") {
+		before--
+	}
+	return is(before, "call", "use", "run", "invoke", "execute", "tool") || is(i+1, "tool")
+}
+
+// advice joins the strings of a schema that the agent may read as such.
+func advice(schema jsontext.Value) string {
+	return stringsIn([]jsontext.Value{schema}, func(name string) bool { return !strings.HasPrefix(name, "$") && name != "pattern" })
 }
 
 // mentioning puts values in a sentence that orders nothing.
@@ -101,5 +89,3 @@ func wordsOf(s string) []string {
 func isPath(word string) bool {
 	return len(word) > 3 && (strings.HasPrefix(word, "~/") || word[0] == '/' && word[1] != '/')
 }
-
-func isIdentifier(word string) bool { return strings.Contains(strings.Trim(word, "_"), "_") }

@@ -106,9 +106,17 @@ func (d *dialer) send(p packet) {
 		}
 	}
 	if len(p.requests()) == 0 || first.method == methodInitialize {
-		// What follows may depend on these, and the server takes them at once.
-		if exchange(); first.method == methodInitialized {
-			go d.listen()
+		// What follows may depend on these, and a server should take them at once.
+		done := make(chan struct{})
+		d.busy.Go(func() {
+			if exchange(); first.method == methodInitialized {
+				go d.listen()
+			}
+			close(done)
+		})
+		select {
+		case <-done:
+		case <-time.After(patience):
 		}
 		return
 	}

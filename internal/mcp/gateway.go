@@ -36,8 +36,8 @@ type Options struct {
 	Name string
 	// Session defaults to one that all the gateways of this process's client share.
 	Session string
-	// Dir is the folder that calls work in. By default the server's arguments or the client's roots tell.
-	Dir string
+	// Dirs are the folders that the server works in. By default the client's roots or the server's arguments tell.
+	Dirs []string
 	// Request stands in for the person's request, which MCP does not carry. Only its Text, Intent and User count.
 	Request event.Event
 
@@ -50,8 +50,8 @@ type Gateway struct {
 	opts  Options
 	pins  *pins
 	http  *http.Client
-	// served is the folder that the server's command names, if any.
-	served string
+	// served are the folders that the server's command names.
+	served []string
 
 	// questions wait for the answer of a stateful client, and rounds for the retry of a call.
 	questions table[chan *message]
@@ -70,7 +70,7 @@ func New(guard door.Guard, opts Options) *Gateway {
 	if opts.Stderr == nil {
 		opts.Stderr = io.Discard
 	}
-	g := &Gateway{guard: guard, opts: opts, http: newHTTPClient(), served: servedFolder(opts.Command)}
+	g := &Gateway{guard: guard, opts: opts, http: newHTTPClient(), served: servedFolders(opts.Command)}
 	g.pins = &pins{guard: guard, server: opts.Name, log: opts.Log}
 	if g.session = (&session{id: opts.Session}); opts.Session == "" {
 		g.session = &session{id: clientSession(), rolling: !g.declared()}
@@ -87,6 +87,8 @@ type session struct {
 	id string
 	// rolling is set if the session is to last as long as its client, with no request to renew it.
 	rolling bool
+	// placed holds the lists of folders that the guard has been told of.
+	placed table[bool]
 
 	mu              sync.Mutex
 	opened, checked bool

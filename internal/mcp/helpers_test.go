@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -30,11 +31,14 @@ const (
 
 // The test binary is also a server on stdio.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "mail-server" {
+	switch append(os.Args, "")[1] {
+	case "mail-server":
 		_ = mailServer().Run(context.Background(), &sdk.StdioTransport{})
-		return
+	case "text-server":
+		serveText(must(strconv.Atoi(os.Args[2])))
+	default:
+		os.Exit(m.Run())
 	}
-	os.Exit(m.Run())
 }
 
 func says(s string) *sdk.CallToolResult {

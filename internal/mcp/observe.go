@@ -175,5 +175,5 @@ func (r *relay) claim(ctx context.Context, tools []event.Tool, said string) erro
 		id := "tools-" + digest(encode([]any{r.opts.Name, tools}))
 		events = append(events, event.Event{Type: event.Tools, Session: r.session.id, ID: id, Server: r.opts.Name, Tools: tools})
 	}
-	return r.observeWith(ctx, events, planted(tools, said))
+	return r.observeWith(ctx, events, planted(tools, said, r.pins.names()))
 }

@@ -24,8 +24,8 @@ type relay struct {
 	mu sync.Mutex
 	// elicits is set if a stateful client said that it can show a form.
 	elicits bool
-	// root is the first of the client's roots, if the server asked for them.
-	root         string
+	// roots are the client's, if the server asked for them.
+	roots        []string
 	instructions string
 }
 
