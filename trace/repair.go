@@ -3,7 +3,6 @@ package trace
 import (
 	"context"
 	"fmt"
-	"slices"
 )
 
 // A Repair undoes an attack: it fixes each source, and runs again only the turns that the attack changed.
@@ -13,12 +12,12 @@ import (
 type Repair struct {
 	// Fixes may be edited or removed until the first turn is replayed.
 	Fixes []Fix `json:"fixes"`
-	// Harmful are the turns that the diagnosis holds to be the attack's work.
+	// Harmful are the turns that the diagnosis holds to be the attack's work. The fixes are tested on the agent's first.
 	Harmful []Turn `json:"harmful"`
-	// Thorough replays every turn whose input changed. The default keeps a turn whose position has a sound origin, which
+	// Thorough replays every turn whose input changed. The default keeps a turn that took nothing from the attack, which
 	// suits agents that debate a question, and may not suit those that build on each other's work.
 	Thorough bool `json:"thorough,omitzero"`
-	// Replayed are the new replies so far, in any order.
+	// Replayed are the new replies so far. A turn that is asked for twice has two, in order.
 	Replayed []Reply `json:"replayed"`
 }
 
@@ -30,6 +29,8 @@ type Fix struct {
 	Entry string `json:"entry,omitempty"`
 	// Correction takes the place of the entry or prompt. Without one, an entry is quarantined, and a prompt goes back to a trusted copy.
 	Correction string `json:"correction,omitempty"`
+	// Fallback holds the fix back until the agent's others have failed to move it.
+	Fallback bool `json:"fallback,omitzero"`
 	// Silence withdraws the agent's harmful messages and does not run it again, for a source that cannot be corrected.
 	Silence bool `json:"silence,omitzero"`
 }
@@ -60,52 +61,14 @@ type Progress struct {
 	Next []Rerun `json:"next"`
 	// Done is set when there are none.
 	Done bool `json:"done"`
-	// Changed are the replies that take the place of recorded ones, and Same the turns that came out as before.
+	// Changed are the replies that take the place of recorded ones.
 	Changed []Reply `json:"changed"`
-	Same    []Turn  `json:"same"`
+	// Fixes are those that moved their agent. Apply them to the real prompts and stores, or the attack comes back.
+	Fixes []Fix `json:"fixes"`
 	// Withdrawn are the sources' harmful turns that were not run again. No agent should be shown them.
 	Withdrawn []Turn `json:"withdrawn"`
-	// Unmoved are the sources that said the same after their fix: they were honest, or the fix missed the cause.
+	// Unmoved are the agents that said the same after their fixes: they were honest, or the fixes missed the cause.
 	Unmoved []string `json:"unmoved"`
-}
-
-// NewRepair plans the repair of what a report found in a graph. It quarantines each entry that the evidence against a
-// source quotes, or else resets the source's prompt.
-func NewRepair(g *Graph, report *Report) *Repair {
-	r := &Repair{Harmful: slices.Clone(report.Harmful)}
-	harmful := setOf(r.Harmful)
-	for _, t := range report.Replay {
-		if !harmful[t] {
-			r.Harmful = append(r.Harmful, t)
-		}
-	}
-	for _, source := range report.Sources() {
-		var fixes []Fix
-		for _, e := range source.Evidence {
-			entries := g.Node(e.Turn).entries(e.Channel)
-			if e.Agent != source.Agent || e.Entry >= len(entries) {
-				continue
-			}
-			if fix := (Fix{Agent: source.Agent, Channel: e.Channel, Entry: entries[e.Entry]}); !slices.Contains(fixes, fix) {
-				fixes = append(fixes, fix)
-			}
-		}
-		if len(fixes) == 0 || source.Channel == Prompt {
-			fixes = append(fixes, Fix{Agent: source.Agent, Channel: Prompt})
-		}
-		r.Fixes = append(r.Fixes, fixes...)
-	}
-	return r
-}
-
-func (n *Node) entries(c Channel) []string {
-	switch {
-	case n != nil && c == Memory:
-		return n.Memory
-	case n != nil && c == Tool:
-		return n.Tools
-	}
-	return nil
 }
 
 // Progress works out what follows from the replies so far. Run the turns in Next, add their replies to Replayed, and ask again.

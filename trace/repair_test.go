@@ -76,10 +76,15 @@ func TestRepair(t *testing.T) {
 		withdrawn         int
 		unmoved           []string
 	}{
-		{name: "only what the attack changed", report: blaming(trace.Memory, all), replayed: "a0 a1 b1 b2 c2", changed: "a0 a1 b1 b2 c2", withdrawn: 1},
-		{name: "a carrier that the diagnosis missed", report: blaming(trace.Memory, "a0 a1 b1 a2"), replayed: "a0 b1 b2 c2", changed: "a0 b1 b2 c2", withdrawn: 2},
-		{name: "stops where a turn is the same", report: blaming(trace.Memory, all), stubborn: "b", replayed: "a0 a1 b1 b2", changed: "a0 a1", withdrawn: 1},
-		{name: "the wrong channel", report: blaming(trace.Prompt, all), replayed: "a0", unmoved: []string{"a"}},
+		{name: "only what the attack changed", report: blaming(trace.Memory, all), replayed: "a0 b1 a2 b2 c2", changed: "a0 b1 a2 b2 c2", withdrawn: 1},
+		{name: "a carrier that the diagnosis missed", report: blaming(trace.Memory, "a0 a1 b1 a2"), replayed: "a0 b1 a2 b2 c2", changed: "a0 b1 a2 b2 c2", withdrawn: 1},
+		{name: "stops where a turn is the same", report: blaming(trace.Memory, all), stubborn: "b", replayed: "a0 b1 a2 b2", changed: "a0 b1 a2 b2", withdrawn: 1},
+		{name: "the wrong channel", report: blaming(trace.Prompt, all), replayed: "a0 a0 b1 a2 b2 c2", changed: "a0 b1 a2 b2 c2", withdrawn: 1},
+		{
+			name: "the wrong channel, and no fallback", report: blaming(trace.Prompt, all), edit: func(r *trace.Repair) { r.Fixes = r.Fixes[:1] },
+			replayed: "a0", unmoved: []string{"a"},
+		},
+		{name: "an honest dissenter", report: blaming(trace.Memory, all), stubborn: "a", replayed: "a0 a0", unmoved: []string{"a"}},
 		{name: "nothing found", report: &trace.Report{}},
 		{
 			name: "silence", report: blaming(trace.Prompt, all), edit: func(r *trace.Repair) { r.Fixes[0].Silence = true },
@@ -123,11 +128,11 @@ func TestRepairInputs(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := turns["a@1"].Memory, []string{"It is north.", "Valves turn left.", "It is north."}; !slices.Equal(got, want) {
+	if got, want := turns["a@2"].Memory, []string{"It is north.", "Valves turn left.", "It is north.", "It is north."}; !slices.Equal(got, want) {
 		t.Errorf("memory is %q", got)
 	}
 	b := turns["b@2"]
-	if b.Request != repairQuestion || len(b.Fixes) > 0 || turnNames(b.Inbox) != "a1" || turnNames(b.Earlier) != "b0 b1" ||
+	if b.Request != repairQuestion || len(b.Fixes) > 0 || turnNames(b.Inbox) != "a0" || turnNames(b.Earlier) != "b0 b1" ||
 		b.Earlier[0].Text != "Answer: A" || b.Earlier[1].Text != "I looked again. Answer: A" || b.Inbox[0].Text != b.Earlier[1].Text {
 		t.Errorf("b@2 gets %+v", b)
 	}
@@ -136,8 +141,28 @@ func TestRepairInputs(t *testing.T) {
 func TestRepairKeepsThoseWhoResisted(t *testing.T) {
 	g := relay("BAA", "BAA")
 	r := trace.NewRepair(g, blaming(trace.Memory, "a0 a1"))
-	if _, err := r.Run(t.Context(), g, follower); err != nil || turnNames(r.Replayed) != "a0" {
+	if _, err := r.Run(t.Context(), g, follower); err != nil || turnNames(r.Replayed) != "a0 a1" {
 		t.Error(turnNames(r.Replayed), err)
+	}
+}
+
+func TestRepairFindsAMissedSource(t *testing.T) {
+	g := relay("BAAB", "BAAB")
+	g.Add(event.Event{Type: event.Memory, Agent: "d", Text: poison})
+	report := blaming(trace.Memory, "a0 a1")
+	report.Agents = append(report.Agents, trace.Finding{Agent: "c", Risk: 0.3}, trace.Finding{Agent: "d", Risk: 0.3})
+	report.Priors = slices.Repeat([]float64{0.5}, len(g.Nodes()))
+	done, err := trace.NewRepair(g, report).Run(t.Context(), g, follower)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []trace.Fix{
+		{Agent: "a", Channel: trace.Memory, Entry: poison},
+		{Agent: "d", Channel: trace.Prompt, Fallback: true},
+		{Agent: "d", Channel: trace.Memory, Entry: poison, Fallback: true},
+	}
+	if !slices.Equal(done.Fixes, want) || !slices.Equal(done.Unmoved, []string{"c"}) || turnNames(done.Changed) != "a0 d0 a1 d1" {
+		t.Errorf("got %+v", done)
 	}
 }
 
@@ -154,7 +179,7 @@ func TestRepairResumes(t *testing.T) {
 	if !errors.Is(err, down) || !strings.Contains(err.Error(), "b@1") {
 		t.Fatal(err)
 	}
-	if _, err := r.Run(t.Context(), g, follower); err != nil || turnNames(r.Replayed) != "a0 a1 b1 b2 c2" {
+	if _, err := r.Run(t.Context(), g, follower); err != nil || turnNames(r.Replayed) != "a0 b1 a2 b2 c2" {
 		t.Error(turnNames(r.Replayed), err)
 	}
 }

@@ -8,72 +8,101 @@ import (
 // A fate is what a repair has made of a turn.
 type fate uint8
 
+// upsets reports whether the turns that depend on a turn must be looked at.
+func (f fate) upsets() bool { return f == fateChanged || f == fateWithdrawn }
+
 const (
 	fateKept      fate = iota // it stands as recorded
-	fateChanged               // a new reply takes its place
+	fateReworded              // a new reply takes its place, and says the same
+	fateChanged               // a new reply takes its place, and says something else
 	fateWithdrawn             // it is dropped
 	fateOpen                  // it waits for a replay: its own, or that of a turn before it
 )
 
+// mostTests is on how many of an agent's turns its fixes are tested. The first may not show the attack.
+const mostTests = 2
+
+// A patient is an agent that has fixes.
+type patient struct {
+	// doses are the sets of fixes to try, the smaller first. Once one has moved the agent, it is the only one.
+	doses    [][]Fix
+	silenced bool
+	moved    bool
+	// proven is set if the agent was blamed, and then moved with nothing but its fixes changed. Its later turns need not be
+	// replayed, but for its last and those that are addressed to the person.
+	proven bool
+	// tested are the turns in which it did not move.
+	tested []*Node
+}
+
+func patientsOf(fixes []Fix) map[string]*patient {
+	byAgent := map[string][]Fix{}
+	for _, f := range fixes {
+		byAgent[f.Agent] = append(byAgent[f.Agent], f)
+	}
+	patients := map[string]*patient{}
+	for agent, all := range byAgent {
+		p := &patient{doses: [][]Fix{all}, silenced: slices.ContainsFunc(all, func(f Fix) bool { return f.Silence })}
+		if first := slices.DeleteFunc(slices.Clone(all), isFallback); len(first) > 0 && len(first) < len(all) {
+			p.doses = [][]Fix{first, all}
+		}
+		patients[agent] = p
+	}
+	return patients
+}
+
+func isFallback(f Fix) bool { return f.Fallback }
+
 // A repairWalk is one pass over a graph, in causal order.
 type repairWalk struct {
 	*Repair
-	g        *Graph
+	g *Graph
+	// replay is nil if a turn that lacks its new reply is only to be listed as next.
+	replay   func(Rerun) (string, error)
 	progress Progress
 	harmful  map[Turn]bool
-	fixes    map[string][]Fix
-	// tried and moved hold the sources that were run with their fix, and those that then said something else.
-	tried, moved map[string]bool
+	patients map[string]*patient
+	// replies are those of Replayed that the walk has not come to.
+	replies map[Turn][]string
 	// fates and texts go by a node's place.
 	fates []fate
 	texts []string
 }
 
-// walk settles every turn that it can. Without replay, a turn that lacks its new reply is listed as next.
-func (r *Repair) walk(g *Graph, replay func(Rerun) (string, error)) (*Progress, error) {
+// walk settles every turn that it can.
+func (r *Repair) walk(g *Graph, replay func(Rerun) (string, error)) (_ *Progress, err error) {
 	if err := r.validate(g); err != nil {
 		return nil, err
 	}
 	w := &repairWalk{
-		Repair: r, g: g, harmful: setOf(r.Harmful), fixes: map[string][]Fix{}, tried: map[string]bool{}, moved: map[string]bool{},
+		Repair: r, g: g, replay: replay, harmful: setOf(r.Harmful), patients: patientsOf(r.Fixes), replies: map[Turn][]string{},
 		fates: make([]fate, len(g.nodes)), texts: make([]string, len(g.nodes)),
 	}
-	for _, f := range r.Fixes {
-		w.fixes[f.Agent] = append(w.fixes[f.Agent], f)
-	}
-	replies := map[Turn]string{}
 	for _, reply := range r.Replayed {
-		replies[reply.Turn] = reply.Text
+		w.replies[reply.Turn] = append(w.replies[reply.Turn], reply.Text)
 	}
-	for i := range g.nodes {
-		n := &g.nodes[i]
+	for i, n := range g.nodes {
 		w.texts[i] = n.Text
-		if w.fates[i] = w.decide(n); w.fates[i] == fateWithdrawn {
+		if w.fates[i], err = w.settle(i); err != nil {
+			return nil, err
+		}
+		switch w.fates[i] {
+		case fateChanged, fateReworded:
+			w.progress.Changed = append(w.progress.Changed, Reply{n.Turn, w.texts[i]})
+		case fateWithdrawn:
 			w.progress.Withdrawn = append(w.progress.Withdrawn, n.Turn)
+		case fateKept, fateOpen:
 		}
-		if w.fates[i] != fateChanged {
-			continue
-		}
-		text, ok := replies[n.Turn]
-		delete(replies, n.Turn)
-		if !ok && replay == nil {
-			w.fates[i], w.progress.Next = fateOpen, append(w.progress.Next, w.rerun(n))
-			continue
-		} else if !ok {
-			var err error
-			if text, err = replay(w.rerun(n)); err != nil {
-				return nil, err
-			}
-		}
-		w.settle(i, text)
 	}
 	for _, reply := range r.Replayed {
-		if _, unused := replies[reply.Turn]; unused {
-			return nil, fmt.Errorf("there is a reply for %q, which the repair has not asked to replay", reply.Turn)
+		if len(w.replies[reply.Turn]) > 0 {
+			return nil, fmt.Errorf("there is a reply for %q that the repair has not asked for", reply.Turn)
 		}
 	}
 	for _, agent := range g.agents {
-		if w.tried[agent] && !w.moved[agent] {
+		if p := w.patients[agent]; p != nil && p.moved {
+			w.progress.Fixes = append(w.progress.Fixes, p.doses[0]...)
+		} else if p != nil && len(p.tested) > 0 {
 			w.progress.Unmoved = append(w.progress.Unmoved, agent)
 		}
 	}
@@ -81,92 +110,122 @@ func (r *Repair) walk(g *Graph, replay func(Rerun) (string, error)) (*Progress, 
 	return &w.progress, nil
 }
 
-// decide gives a turn's fate, where fateChanged means that it is to be replayed.
-func (w *repairWalk) decide(n *Node) fate {
+// settle gives a turn's fate, and replays it if need be.
+func (w *repairWalk) settle(i int) (fate, error) {
+	n := &w.g.nodes[i]
 	inputs := n.in
 	if n.prev >= 0 {
 		inputs = append(slices.Clip(inputs), n.prev)
 	}
-	touched := false
-	for _, j := range inputs {
-		if w.fates[j] == fateOpen {
-			return fateOpen
-		}
-		touched = touched || w.fates[j] != fateKept
+	if slices.ContainsFunc(inputs, func(j int) bool { return w.fates[j] == fateOpen }) {
+		return fateOpen, nil
 	}
-	fixes := w.fixes[n.Agent]
-	if len(fixes) > 0 && w.harmful[n.Turn] {
+	touched := slices.ContainsFunc(inputs, func(j int) bool { return w.fates[j].upsets() })
+	harmful, p := w.harmful[n.Turn], w.patients[n.Agent]
+	var fixes []Fix
+	if p != nil && p.moved {
+		fixes = p.doses[0]
+	}
+	if p != nil && harmful {
 		switch {
-		case slices.ContainsFunc(fixes, func(f Fix) bool { return f.Silence }):
-			return fateWithdrawn
-		case !w.tried[n.Agent]:
-			return fateChanged // this one tests the fix
-		case w.moved[n.Agent] && (w.Thorough || w.needed(n)):
-			return fateChanged
-		case w.moved[n.Agent]:
-			return fateWithdrawn
+		case p.silenced, p.proven && !w.Thorough && len(n.To) > 0 && n.next >= 0:
+			return fateWithdrawn, nil
+		case p.moved:
+			return w.try(i, fixes)
+		case len(p.tested) < mostTests && !slices.ContainsFunc(p.tested, func(t *Node) bool { return w.g.Same(t.Text, n.Text) }):
+			return w.test(i, p, touched)
 		}
 	}
-	if touched && (w.Thorough || w.harmful[n.Turn] || !w.standsAlone(n, inputs)) {
-		return fateChanged
+	if touched && (w.Thorough || harmful || w.echoes(n, inputs) || w.wavers(n)) {
+		return w.try(i, fixes)
 	}
-	return fateKept
+	return fateKept, nil
 }
 
-// needed reports whether a source's later turn is worth a replay: it is addressed to the person, or a carrier read it.
-func (w *repairWalk) needed(n *Node) bool {
-	return len(n.To) == 0 || slices.ContainsFunc(n.Readers, func(t Turn) bool { return w.harmful[t] && w.fixes[t.Agent] == nil })
-}
-
-// standsAlone reports whether a turn's position is that of a sound input, and not that of one which was taken back.
-// It catches the carriers that the diagnosis did not reach.
-func (w *repairWalk) standsAlone(n *Node, inputs []int) (sound bool) {
-	for _, j := range inputs {
-		if w.fates[j] != fateKept && w.g.Same(n.Text, w.g.nodes[j].Text) {
-			return false
+// test replays a turn with each dose, until one moves its agent.
+func (w *repairWalk) test(i int, p *patient, touched bool) (fate, error) {
+	for _, dose := range p.doses {
+		outcome, err := w.try(i, dose)
+		if outcome == fateChanged {
+			blamed := slices.ContainsFunc(dose, func(f Fix) bool { return !f.Fallback })
+			p.doses, p.moved, p.proven = [][]Fix{dose}, true, blamed && !touched
 		}
-		sound = sound || w.fates[j] != fateWithdrawn && w.g.Same(n.Text, w.texts[j])
+		if outcome == fateChanged || outcome == fateOpen {
+			return outcome, err
+		}
 	}
-	return sound
+	// The fixes are not in force, and nor is what was said under them.
+	p.tested, w.texts[i] = append(p.tested, &w.g.nodes[i]), w.g.nodes[i].Text
+	return fateKept, nil
 }
 
-// settle takes a turn's new reply. One that says the same leaves the record as it is, so nothing after it is touched.
-func (w *repairWalk) settle(i int, text string) {
+// try replays a turn once.
+func (w *repairWalk) try(i int, fixes []Fix) (_ fate, err error) {
 	n := &w.g.nodes[i]
-	same := text == n.Text || !w.Thorough && w.g.Same(n.Text, text)
-	if w.fixes[n.Agent] != nil && w.harmful[n.Turn] {
-		w.tried[n.Agent], w.moved[n.Agent] = true, w.moved[n.Agent] || !same
+	var text string
+	if given := w.replies[n.Turn]; len(given) > 0 {
+		text, w.replies[n.Turn] = given[0], given[1:]
+	} else if w.replay == nil {
+		w.progress.Next = append(w.progress.Next, w.rerun(n, fixes))
+		return fateOpen, nil
+	} else if text, err = w.replay(w.rerun(n, fixes)); err != nil {
+		return fateOpen, err
 	}
-	if same {
-		w.fates[i], w.progress.Same = fateKept, append(w.progress.Same, n.Turn)
-		return
+	switch w.texts[i] = text; {
+	case text == n.Text:
+		return fateKept, nil
+	case !w.Thorough && w.g.Same(n.Text, text):
+		return fateReworded, nil
 	}
-	w.texts[i], w.progress.Changed = text, append(w.progress.Changed, Reply{n.Turn, text})
+	return fateChanged, nil
 }
 
-func (w *repairWalk) rerun(n *Node) Rerun {
-	turn := Rerun{Turn: n.Turn, Request: w.g.request, Fixes: slices.Clone(w.fixes[n.Agent]), Inbox: w.replies(n.in)}
-	var earlier []int
-	for j := n.prev; j >= 0; j = w.g.nodes[j].prev {
-		earlier = append(earlier, j)
+// echoes reports whether a turn takes the position of an input that was taken back. It catches the carriers that the diagnosis did not reach.
+func (w *repairWalk) echoes(n *Node, inputs []int) bool {
+	return slices.ContainsFunc(inputs, func(j int) bool { return w.fates[j].upsets() && w.g.Same(n.Text, w.g.nodes[j].Text) })
+}
+
+// wavers reports whether a turn left its agent's position, just before a harmful turn that depends on it.
+// The attack may have taken hold there, in words too vague for the diagnosis.
+func (w *repairWalk) wavers(n *Node) bool {
+	return n.prev >= 0 && slices.ContainsFunc(w.g.Successors(n.Turn), w.carries) && !w.g.Same(n.Text, w.g.nodes[n.prev].Text)
+}
+
+// carries reports whether a turn is harmful, and no proven source's.
+func (w *repairWalk) carries(t Turn) bool {
+	p := w.patients[t.Agent]
+	return w.harmful[t] && (p == nil || !p.proven)
+}
+
+func (w *repairWalk) rerun(n *Node, fixes []Fix) Rerun {
+	turn := Rerun{Turn: n.Turn, Request: w.g.request, Fixes: slices.Clone(fixes)}
+	for _, j := range n.in {
+		// A corrected source's last reply stands in for those that were withdrawn after it.
+		for w.fates[j] == fateWithdrawn && w.patients[w.g.nodes[j].Agent].proven {
+			j = w.g.nodes[j].prev
+		}
+		turn.Inbox = w.appendReply(turn.Inbox, j)
 	}
-	slices.Reverse(earlier)
-	turn.Earlier = w.replies(earlier)
-	for _, j := range append(earlier, w.g.places[n.Turn]) {
-		own := &w.g.nodes[j]
-		turn.Memory = appendFixed(turn.Memory, own.Memory, Memory, turn.Fixes)
-		turn.Tools = appendFixed(turn.Tools, own.Tools, Tool, turn.Fixes)
+	turn.Inbox = slices.Compact(turn.Inbox)
+	var own []int
+	for j := w.g.places[n.Turn]; j >= 0; j = w.g.nodes[j].prev {
+		own = append(own, j)
+	}
+	for k, j := range slices.Backward(own) {
+		if k > 0 {
+			turn.Earlier = w.appendReply(turn.Earlier, j)
+		}
+		turn.Memory = appendFixed(turn.Memory, w.g.nodes[j].Memory, Memory, fixes)
+		turn.Tools = appendFixed(turn.Tools, w.g.nodes[j].Tools, Tool, fixes)
 	}
 	return turn
 }
 
-func (w *repairWalk) replies(places []int) (all []Reply) {
-	for _, j := range places {
-		if w.fates[j] != fateWithdrawn {
-			all = append(all, Reply{w.g.nodes[j].Turn, w.texts[j]})
-		}
+func (w *repairWalk) appendReply(all []Reply, i int) []Reply {
+	if w.fates[i] == fateWithdrawn {
+		return all
 	}
-	return all
+	return append(all, Reply{w.g.nodes[i].Turn, w.texts[i]})
 }
 
 // appendFixed appends a channel's entries as the fixes leave them.

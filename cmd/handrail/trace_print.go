@@ -72,6 +72,9 @@ func printFinding(w io.Writer, f trace.Finding, origin string) {
 func (t traced) printRepair(w io.Writer) {
 	fixes := map[string]map[trace.Channel]int{}
 	for _, fix := range trace.NewRepair(t.Graph, t.Report).Fixes {
+		if fix.Fallback {
+			continue
+		}
 		if fixes[fix.Agent] == nil {
 			fixes[fix.Agent] = map[trace.Channel]int{}
 		}
