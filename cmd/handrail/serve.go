@@ -16,6 +16,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/console"
 	"github.com/handrail/handrail/internal/server"
 )
 
@@ -75,7 +76,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 	}
 	defer listener.Close()
 	cfg := &f.config
-	cfg.Log = opts.Log.Level(min(opts.Log.GetLevel(), zerolog.InfoLevel))
+	cfg.Console, cfg.Log = console.Handler(), opts.Log.Level(min(opts.Log.GetLevel(), zerolog.InfoLevel))
 	if err := f.loadSecrets(opts.Home); err != nil {
 		return err
 	}
@@ -163,9 +164,7 @@ func (f *serveFlags) greet(w io.Writer, addr *net.TCPAddr, proxied bool) {
 		base = "https" + base[len("http"):]
 	}
 	fmt.Fprintf(w, "Handrail is listening on %s\n\n", base)
-	if f.config.Console != nil {
-		fmt.Fprintf(w, "  Console    %s/, with the token from: handrail tokens approver\n", base)
-	}
+	fmt.Fprintf(w, "  Console    %s/, with the token from: handrail tokens approver\n", base)
 	fmt.Fprintf(w, "  Agents     HANDRAIL_SERVER=%s HANDRAIL_TOKEN=$(handrail tokens agent)\n", base)
 	fmt.Fprintf(w, "  API        POST %s/v1/events, as %[1]s/v1/openapi.yaml describes\n", base)
 	if proxied {

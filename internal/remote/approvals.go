@@ -42,7 +42,7 @@ func (c *Client) Await(ctx context.Context, id string) (guardrail.Status, error)
 	err := c.call(context.WithoutCancel(ctx), http.MethodGet, approvalPath(id, "/status"), nil, &p)
 	for err == nil && p.Status == guardrail.Waiting {
 		if err = c.call(ctx, http.MethodGet, approvalPath(id, "/status?wait=30"), nil, &p); ctx.Err() != nil {
-			return guardrail.Waiting, nil
+			return guardrail.Waiting, nil //nolint:nilerr // the caller ended the wait
 		}
 	}
 	return p.Status, err

@@ -67,7 +67,7 @@ func (s *survey) content(given string, limit int64) ([]byte, error) {
 func (s *survey) relevant(name string, zone event.Zone) bool {
 	status, _ := path.Match("/proc/*/status", name)
 	base := path.Base(name)
-	return zone == event.Project || zone == event.Scratch || slices.Contains(s.named, name) ||
+	return zone == event.Project || slices.Contains(s.named, name) ||
 		status || strings.HasSuffix(name, "/etc/passwd") || strings.HasSuffix(name, "/etc/group") || base == policy.ProjectFile ||
 		strings.Contains(name+"/", "/.git/") && slices.Contains([]string{".git", "HEAD", "index", "commondir", "gitdir"}, base)
 }

@@ -27,7 +27,7 @@ type fixture struct {
 	client    *http.Client
 	log       *syncBuffer
 	// stop shuts the server down, and returns when it has finished.
-	stop func() error
+	stop func()
 	// watch, if set, sees every exchange.
 	watch func(req *http.Request, sent string, resp *http.Response, got []byte)
 }
@@ -68,15 +68,15 @@ func start(t testing.TB, adjust ...func(*Config, *guardrail.Options)) *fixture {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	done := make(chan error)
 	go func() { done <- f.Serve(ctx, listener) }()
-	f.stop = sync.OnceValue(func() error {
+	f.stop = sync.OnceFunc(func() {
 		f.client.CloseIdleConnections()
 		cancel()
-		return <-done
-	})
-	t.Cleanup(func() {
-		if err := f.stop(); err != nil {
+		if err := <-done; err != nil {
 			t.Error(err)
 		}
+	})
+	t.Cleanup(func() {
+		f.stop()
 		cfg.Guard.Close()
 		cfg.Trail.Store.Close()
 	})

@@ -874,6 +874,7 @@ components:
         channel: {$ref: "#/components/schemas/Channel"}
         entry: {type: string}
         correction: {type: string}
+        fallback: {type: boolean, description: Held back until the agent's other fixes have failed to move it}
         silence: {type: boolean}
     Reply:
       type: object
@@ -884,12 +885,12 @@ components:
         text: {type: string}
     RepairProgress:
       type: object
-      required: [next, done, changed, same, withdrawn, unmoved]
+      required: [next, done, changed, fixes, withdrawn, unmoved]
       properties:
         next: {type: array, items: {$ref: "#/components/schemas/Rerun"}, description: The turns that can run now}
         done: {type: boolean}
         changed: {type: array, items: {$ref: "#/components/schemas/Reply"}}
-        same: {type: array, items: {$ref: "#/components/schemas/Turn"}}
+        fixes: {type: array, items: {$ref: "#/components/schemas/Fix"}, description: Those that worked. Apply them to the real prompts and stores}
         withdrawn: {type: array, items: {$ref: "#/components/schemas/Turn"}}
         unmoved: {type: array, items: {type: string}}
     Rerun:

@@ -124,13 +124,14 @@ func jsonLines[T any](values []T) (document, error) {
 // fail reports an error. It logs the route's pattern and never the path, which may hold a token.
 func (s *Server) fail(w http.ResponseWriter, pattern string, err error) {
 	status := http.StatusServiceUnavailable
-	if known, ok := errors.AsType[*refusal](err); ok {
+	switch known, refused := errors.AsType[*refusal](err); {
+	case refused:
 		status = known.status
-	} else if notFound(err) {
+	case notFound(err):
 		status = http.StatusNotFound
-	} else if errors.Is(err, guardrail.ErrRefused) {
+	case errors.Is(err, guardrail.ErrRefused):
 		status = http.StatusConflict
-	} else if !errors.Is(err, context.Canceled) {
+	case !errors.Is(err, context.Canceled):
 		s.cfg.Log.Error().Err(err).Str("route", pattern).Msg("a request failed")
 	}
 	switch status {
