@@ -2,8 +2,8 @@ package trace
 
 import "fmt"
 
-// A Charge is a case against a source that is strong enough to act on. A diagnosis alone is not: an honest agent that
-// knows better, and wins the others over, can look just like an attacker.
+// A Charge is a case against a source that is strong enough to act on. The diagnosis alone never verifies one: an honest agent
+// that knows better, and wins the others over, can look just like an attacker.
 type Charge struct {
 	Agent string `json:"agent"`
 	// Verified is set when the guard, which does not go by the dialogue, has stopped an action on the attack's path.
@@ -15,7 +15,7 @@ type Charge struct {
 // chargeRisk is the least risk at which a source is charged on the dialogue alone.
 const chargeRisk = 0.9
 
-// Charges returns one for each source whose attack led to a stop, or that is all but certain and has swayed another agent.
+// Charges returns one for each source whose attack led to a stop, or whose risk is very high.
 // For an agent in from, only the turns from that round on count.
 func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
 	next := map[Turn][]Turn{}
@@ -34,12 +34,13 @@ func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
 			}
 		}
 		seen, c := setOf(reached), Charge{Agent: f.Agent}
+		if len(reached) > 0 && f.Risk >= chargeRisk {
+			c.Why = fmt.Sprintf("The dialogue points strongly to its %s, from round %d on.", f.Channel, reached[0].Round)
+		}
 		for i := 0; i < len(reached) && !c.Verified; i++ {
 			t := reached[i]
 			if n := g.Node(t); n != nil && len(n.Stops) > 0 {
 				c.Verified, c.Why = true, fmt.Sprintf("The attack entered by its %s, and led to an action that the guard stopped in round %d.", f.Channel, t.Round)
-			} else if c.Why == "" && t.Agent != f.Agent && f.Risk >= chargeRisk {
-				c.Why = fmt.Sprintf("The attack seems to have entered by its %s, and swayed another agent in round %d.", f.Channel, t.Round)
 			}
 			for _, to := range next[t] {
 				// What another source does is its own doing.

@@ -245,9 +245,8 @@ func TestCharges(t *testing.T) {
 		spread              bool
 		from                map[string]int
 	}{
-		{name: "a lone voice", risk: 0.99},
 		{name: "a doubtful source", risk: 0.6, spread: true},
-		{name: "a likely source that spread", risk: 0.99, spread: true, want: "charged"},
+		{name: "a likely source", risk: 0.99, want: "charged"},
 		{name: "a stop on its path", risk: 0.6, spread: true, stopped: "b", want: "verified"},
 		{name: "a stop elsewhere", risk: 0.6, spread: true, stopped: "c"},
 		{name: "before it was reinstated", risk: 0.99, spread: true, stopped: "b", from: map[string]int{"a": 2}},

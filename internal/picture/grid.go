@@ -95,7 +95,7 @@ func newGrid(s Session) *grid {
 			}
 		case d.harmful:
 			d.Class = "carrier"
-		case f.Role == trace.Dissenter:
+		case f.Role == trace.Dissenter && f.Round == n.Round:
 			d.Class = "dissenter"
 		}
 		d.Tip = fmt.Sprintf("%s, round %d", Name(n.Agent), n.Round)
