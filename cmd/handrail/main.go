@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -48,6 +49,14 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// version is the tag or commit that the go command stamped on the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -59,6 +68,7 @@ func run() int {
 		Long: `Handrail answers allow, ask or deny for each action that an agent proposes. It never runs one.
 
 Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
