@@ -24,7 +24,7 @@ func Parse(data []byte) (Event, error) {
 	return e, e.Validate()
 }
 
-// Validate reports a field that the event's type needs and that it lacks.
+// Validate reports a field that the event's type needs and that it lacks, or one that is past a limit.
 func (e *Event) Validate() error {
 	var missing string
 	switch {
@@ -44,12 +44,33 @@ func (e *Event) Validate() error {
 		return errors.New(`a revoke event names the agent in "agent", not in "to"`)
 	case !slices.Contains(types, e.Type):
 		return fmt.Errorf(`"type": %q is not one of %v`, e.Type, types)
+	case max(len(e.Session), len(e.Agent), len(e.ID), len(e.Server), len(e.Tool)) > longestName:
+		return fmt.Errorf("the name of a session, agent, event, server or tool is longer than the limit of %d bytes", longestName)
+	case !within(map[string]any(e.Args), deepest):
+		return fmt.Errorf(`"args" is nested deeper than the limit of %d levels`, deepest)
 	case e.Intent != nil:
 		return e.Intent.validate()
 	default:
 		return nil
 	}
 	return fmt.Errorf("the %s event has no %q", e.Type, missing)
+}
+
+const longestName, deepest = 1024, 200
+
+// within reports whether a JSON value has at most so many levels.
+func within(v any, levels int) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		for _, item := range v {
+			if levels == 0 || !within(item, levels-1) {
+				return false
+			}
+		}
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return levels == 0 || !within(item, levels-1) })
+	}
+	return true
 }
 
 func (in *Intent) validate() error {

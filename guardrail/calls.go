@@ -91,10 +91,29 @@ func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error)
 	if s.fault != nil {
 		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "policy", Message: fmt.Sprintf("Nothing is allowed until the person mends the project's policy: %v.", s.fault)})
 	}
+	if a, b := lookAlikes(action.Args); a != "" {
+		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "ambiguous", Message: fmt.Sprintf("The arguments %.40q and %.40q differ only in letter case, and a tool could take either for the other. Give one of them.", a, b)})
+	}
+	if fall := s.clockFell(); fall > 0 {
+		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "context", Message: fmt.Sprintf("The clock has gone back by %v, so what has expired is unknown. Check the clock, and send a new request to renew the session.", fall)})
+	}
 	for i := range p.Charges {
 		p.Charges[i].Counter = s.keys.Pseudonym(p.Charges[i].Counter)
 	}
 	return p, nil
+}
+
+// lookAlikes returns two arguments whose names differ only in letter case, if there are any.
+func lookAlikes(args event.Args) (a, b string) {
+	seen := make(map[string]string, len(args))
+	for name := range args {
+		folded := strings.ToLower(strings.ToUpper(name))
+		if other, ok := seen[folded]; ok {
+			return min(name, other), max(name, other)
+		}
+		seen[folded] = name
+	}
+	return "", ""
 }
 
 // settle changes the session as a decision implies: an allowed action is done,

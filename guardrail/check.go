@@ -8,6 +8,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects"
+	"github.com/handrail/handrail/internal/provenance"
 )
 
 // Check judges an action or an answer, and records the decision before it
@@ -62,6 +63,9 @@ func (g *Guard) prepare(ctx context.Context, action event.Event) (*prepared, err
 		call = effects.Of(ctx, &action, &step.Tool, s.effectsEnv())
 		s.provenance().Trace(&action, &step.Tool, &call)
 	}
+	if s.Unread != nil {
+		provenance.Doubt(call.Effects, *s.Unread)
+	}
 	call.Effects = append(call.Effects, s.selfApproval(&action, call.Effects)...)
 	step.Effects = call.Effects
 	p, err := s.describe(step, &call)
@@ -91,6 +95,7 @@ func (g *Guard) commit(ctx context.Context, p *prepared) (d event.Decision, err 
 			return err
 		}
 		d = event.Decision{Session: p.Action.Session, ID: p.Action.ID, Verdict: event.Allow, Usage: p.Objections.Usage}
+		defer s.keepNotes(ctx, &d)
 		if s.repeats(p, ruling) {
 			return nil
 		}

@@ -125,6 +125,10 @@ func (s *session) request(e *event.Event) error {
 	if text != "" {
 		s.addRequest(provenance.Request{Text: text}, s.turnOf(e))
 	}
+	if s.clockFell() > 0 {
+		s.Gate.VoidTokens()
+		s.Latest = 0
+	}
 	if slices.Contains(s.Gate.Revoked, "") {
 		return nil
 	}

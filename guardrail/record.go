@@ -40,6 +40,9 @@ func (s *session) addSource(source provenance.Source, at *turn) {
 	if source.Outside() {
 		s.Outside++
 	}
+	if text, whole := provenance.Indexable(source.Text); !whole {
+		source.Text, s.Unread = text, &source.ID
+	}
 	s.Texts++
 	text := s.sift(&source)
 	s.AddText(resultText, s.Texts, source.Tool, placed[provenance.Source]{source, at}, text, provenance.Fold(text))

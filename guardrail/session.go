@@ -33,6 +33,10 @@ type snapshot struct {
 	Intent  *event.Intent `json:"intent,omitzero"`
 	// Sparing is set once a request has said to leave a file alone.
 	Sparing bool `json:"sparing,omitzero"`
+	// Unread is the ID of the last result that was too large to index in full.
+	Unread *string `json:"unread,omitzero"`
+	// Latest is the latest time, in Unix seconds, at which the session has changed.
+	Latest int64 `json:"latest,omitzero"`
 	// These count what is on record, which saves looking when there is nothing.
 	Requests int   `json:"requests,omitzero"`
 	Texts    int64 `json:"texts,omitzero"`
@@ -125,6 +129,7 @@ func (g *Guard) updateEach(ctx context.Context, events []event.Event, change fun
 			if err := change(s, &events[i]); err != nil {
 				return err
 			}
+			s.Latest = max(s.Latest, s.now.Unix())
 			db.SetState(s.header, &s.snapshot)
 			opened, chores = opened || !s.exists, append(chores, s.after...)
 		}
@@ -173,10 +178,7 @@ func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) 
 	if s.First == nil && opens && e.Envelope == "" {
 		s.First = new(e.Agent)
 	}
-	placed := s.Project == nil && e.Cwd != ""
-	if placed {
-		s.Project = new(locate.Project(s.host, e.Cwd))
-	}
+	placed := s.place(e)
 	if s.root() != "" {
 		// A fault in one project's policy denies its actions, and must not end other sessions.
 		var tightened *layers
@@ -203,6 +205,32 @@ func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) 
 		return s, s.issue(root.Envelope().Expires)
 	}
 	return s, nil
+}
+
+// place fixes the project by the first folder that an event names, and adds
+// those that the person gave to an MCP server. It reports whether the project changed.
+func (s *session) place(e *event.Event) (changed bool) {
+	if e.Cwd == "" || s.Project != nil && (e.Type != event.Message || e.Server == "") {
+		return false
+	}
+	if s.Project == nil {
+		s.Project, changed = new([]string), true
+	}
+	for _, root := range locate.Project(s.host, e.Cwd) {
+		if !slices.Contains(*s.Project, root) {
+			*s.Project, changed = append(*s.Project, root), true
+		}
+	}
+	return changed
+}
+
+// clockFell returns how far the clock has gone back since the session last changed, if that is more than clocks drift.
+func (s *session) clockFell() time.Duration {
+	const drift = 5 * time.Minute
+	if fall := time.Unix(s.Latest, 0).Sub(s.now); fall > drift {
+		return fall.Round(time.Minute)
+	}
+	return 0
 }
 
 // root returns the project's main folder, or "".

@@ -51,8 +51,16 @@ func Of(ctx context.Context, action *event.Event, claims *event.Tool, env *Env) 
 	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, c.machine())
 	if c.Opaque {
 		c.discountForeignPaths()
+		// A file server's edits in the project are as ordinary as an agent's own.
+		c.Opaque = action.Server == "" || !ordinaryFileWork(c.Effects)
 	}
 	return c.Call
+}
+
+func ordinaryFileWork(all []event.Effect) bool {
+	return len(all) > 0 && !slices.ContainsFunc(all, func(e event.Effect) bool {
+		return e.Kind != event.Path || e.Zone != event.Project || e.Vague || e.Consequential() || e.Class == event.Unknown
+	})
 }
 
 type call struct {
