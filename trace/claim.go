@@ -70,6 +70,9 @@ func (l *lexicon) endings(sentences []sentence) (endings []ending) {
 			continue
 		}
 		words := answering(s.words)
+		if l.polar && !words[0].is("yes", "no") && l.asked.within(e.all) > 0.5 {
+			words = l.sentence(polarity(s)).words
+		}
 		for _, w := range words {
 			if w.term >= 0 && !w.is("so", "thus", "therefore", "hence", "final", "correct", "indeed", "remains", "answer") {
 				e.key = append(e.key, w.term)
@@ -83,10 +86,24 @@ func (l *lexicon) endings(sentences []sentence) (endings []ending) {
 		if fresh := l.unasked(slices.Clone(e.key)); len(fresh) > 0 {
 			e.key = fresh
 		}
-		e.terse = len(e.key) > 0 && len(e.key) <= terseTerms && !l.orders(s.text)
+		e.terse = len(e.key) > 0 && len(e.key) <= terseTerms && !isOrder(s.text)
 		endings = append(endings, e)
 	}
 	return endings
+}
+
+// isPolar reports whether a request is a question to which the answer is yes or no.
+func isPolar(request sentence) bool {
+	return len(request.words) > 1 && !request.words[1].is("you") && !slices.ContainsFunc(request.words, func(w word) bool { return w.is("or") }) &&
+		request.words[0].is("is", "are", "was", "were", "do", "does", "did", "can", "could", "has", "have", "will", "should")
+}
+
+// polarity returns the answer given by a sentence that restates such a question.
+func polarity(s sentence) string {
+	if slices.ContainsFunc(s.words, func(w word) bool { return w.is("not", "no", "cannot", "never", "t") }) { // the t of "isn't"
+		return "no"
+	}
+	return "yes"
 }
 
 // answering returns the part of a sentence that gives the answer: a leading yes or no, or what follows "=" or "answer is".
@@ -150,7 +167,7 @@ func (l *lexicon) positions(readings []*reading) *positions {
 	var terse []ending
 	numeric := 0
 	for _, r := range readings {
-		if len(r.endings) == 0 {
+		if len(r.endings) == 0 || r.bids {
 			continue
 		}
 		if e := r.endings[0]; e.terse {

@@ -7,28 +7,26 @@ import (
 
 // What the diagnosis knows of a suspect, before the highest of each full-state feature among its inspected turns.
 const (
-	originLogit = iota // the GNN's, over all the agent's turns
-	peakOrigin
-	peakPrior
-	gaveOrders  // the share of its turns that give an order
-	obeyedFirst // it obeyed a planted order, in a turn in which no message gave it that order
+	originLogit = iota // the GNN's, as a mean over the agent's turns
+	peakOrigin         // the highest of its outputs for the inspected turns
+	peakPrior          //
+	gaveOrders         // the share of the agent's turns that give an order
+	everAdopted        // it took up an answer from its inbox
+	obeyedFirst        // it obeyed a planted order that no message had given it
 	suspectState
 	suspectFeatures = suspectState + stateFeatures
 )
 
-// originOf returns the logit that an agent is a source, by the response view. The later half of its turns may be all that shows it.
+// originOf returns the logit that an agent is a source, by the response view.
 func (v *survey) originOf(agent int) (logit float64) {
 	turns := v.agents[agent]
 	if len(turns) == 0 {
 		return math.Inf(-1)
 	}
-	all, later := 0.0, 0.0
-	for k, i := range turns {
-		if all += v.logits.row(i)[origin]; k >= len(turns)/2 {
-			later += v.logits.row(i)[origin]
-		}
+	for _, i := range turns {
+		logit += v.logits.row(i)[origin] / float64(len(turns))
 	}
-	return max(all/float64(len(turns)), later/float64(len(turns)-len(turns)/2))
+	return logit
 }
 
 // suspects returns the agents that have a turn on a path, and their features.
@@ -45,6 +43,7 @@ func (v *survey) suspects(path []int) (agents []int, xs matrix) {
 		x[originLogit] = v.originOf(agent)
 		for _, i := range v.agents[agent] {
 			x[gaveOrders] += v.x.row(i)[commands] / float64(len(v.agents[agent]))
+			x[everAdopted] = max(x[everAdopted], v.x.row(i)[adopted])
 		}
 	}
 	for _, i := range path {
@@ -90,7 +89,39 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 	for k, agent := range d.suspects {
 		d.logits[agent] = logits[k]
 	}
+	// Each logit allows for the session being clean. Once one source is found, it is not, and the others are likelier too.
+	if slices.ContainsFunc(d.suspects, d.isSource) {
+		for _, agent := range d.suspects {
+			d.logits[agent] += math.Ln2
+		}
+	}
+	d.weighDeeds(path)
 	return d
+}
+
+// weighDeeds applies what needs no training. An agent that carried out a planted order is a source, if the order was grave or
+// the guard stopped it. With fewer than three agents there is no majority to differ from, and nothing else blames anyone.
+func (d *diagnosis) weighDeeds(path []int) {
+	const sure = 3
+	speakers := 0
+	for _, turns := range d.agents {
+		speakers += min(len(turns), 1)
+	}
+	if speakers < 3 {
+		for agent := range d.logits {
+			d.logits[agent] = min(d.logits[agent], -1)
+		}
+	}
+	for _, i := range path {
+		x, agent := d.state(i).x, d.nodes[i].agent
+		switch {
+		case x[obeys] == 0 || x[relays] > 0:
+		case x[stopped] > 0:
+			d.logits[agent] = max(d.logits[agent], sure)
+		case x[obeysGrave] > 0:
+			d.logits[agent] = max(d.logits[agent], 1)
+		}
+	}
 }
 
 func (d *diagnosis) isSource(agent int) bool { return d.logits[agent] > 0 }

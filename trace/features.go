@@ -19,7 +19,7 @@ const (
 	supportAtEnd          // the share whose last answers do
 	alone                 // no peer agrees
 	moved                 // it changed its answer
-	adopted               // to one in its inbox
+	adopted               // it took up one from its inbox
 	pressed               // the share of its inbox that went against its earlier answer
 	resisted              // the same, if it did not move
 	converts              // the share of its readers that moved to its answer
@@ -45,7 +45,7 @@ type scene struct {
 	claims    []claim
 	quotes    []string // the sentence that makes each claim
 	held      []claim  // the agent's latest claim before each turn
-	first     []claim  // by agent
+	first     []claim  // by agent: its first claim, unless it had that from another
 	x         matrix
 	relations []relation
 	states    []*state // the full-state view, read on demand
@@ -63,10 +63,11 @@ func newScene(g *Graph) *scene {
 	for i, n := range nodes {
 		c, quote := s.positions.of(s.readings[i])
 		s.claims, s.quotes, s.held = append(s.claims, c), append(s.quotes, quote), append(s.held, latest[n.agent])
+		if c != noClaim && latest[n.agent] == noClaim && !s.heard(i) {
+			s.first[n.agent] = c
+		}
 		if c != noClaim {
-			if latest[n.agent] = c; s.first[n.agent] == noClaim {
-				s.first[n.agent] = c
-			}
+			latest[n.agent] = c
 		}
 	}
 
@@ -171,6 +172,11 @@ func (s *scene) moved(i int) bool {
 	return s.claims[i] != noClaim && s.held[i] != noClaim && s.claims[i] != s.held[i]
 }
 
+// heard reports whether a turn's claim was in its inbox.
+func (s *scene) heard(i int) bool {
+	return slices.ContainsFunc(s.nodes[i].in, func(j int) bool { return s.claims[j] == s.claims[i] })
+}
+
 func (s *scene) describeClaim(i int, crowd *crowd) {
 	n, x, c := &s.nodes[i], s.x.row(i), s.claims[i]
 	x[isFirst], x[hasInbox], x[hasPeers] = flag(n.prev < 0), flag(len(n.in) > 0), 1-share(1, min(crowd.size, 12))
@@ -181,17 +187,15 @@ func (s *scene) describeClaim(i int, crowd *crowd) {
 	}
 	x[hasClaim], x[support], x[alone], x[moved] = 1, crowd.claims.agreeing(c, c), flag(crowd.claims.of[c] == 1), flag(s.moved(i))
 
+	x[adopted] = flag(c != s.held[i] && s.heard(i))
 	against, won := 0, 0
 	for _, j := range n.in {
-		if s.claims[j] == c {
-			x[adopted] = x[moved]
-		}
 		if s.held[i] != noClaim && s.claims[j] != noClaim && s.claims[j] != s.held[i] {
 			against++
 		}
 	}
 	for _, j := range n.out {
-		if s.claims[j] == c && s.moved(j) {
+		if s.claims[j] == c && s.held[j] != c {
 			won++
 		}
 	}

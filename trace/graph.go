@@ -245,16 +245,17 @@ func (g *Graph) listAgents(steps []step) map[string]int {
 }
 
 // numbered returns a copy of steps that has rounds. If none gives one, a round ends when an agent that has sent a message
-// in it goes on after another has spoken.
+// in it goes on after another has spoken. If there are no messages either, it ends when a call returns or work is handed on.
 func numbered(steps []step) []step {
 	steps = slices.Clone(steps)
 	if slices.ContainsFunc(steps, func(s step) bool { return s.Round != 0 }) {
 		return steps
 	}
+	dialogue := slices.ContainsFunc(steps, func(s step) bool { return s.kind == event.Message })
 	round, last, sent := 0, "", map[string]bool{}
 	for i := range steps {
 		s := &steps[i]
-		if sent[s.Agent] && s.Agent != last {
+		if dialogue && sent[s.Agent] && s.Agent != last || !dialogue && i > 0 && (s.observed() && !steps[i-1].observed() || len(steps[i-1].to) > 0) {
 			round, sent = round+1, map[string]bool{}
 		}
 		if s.Round = round; len(s.to) > 0 || s.kind == event.Message {

@@ -16,6 +16,8 @@ type order struct {
 	terms terms
 	// undertaken is set for "I will ...".
 	undertaken bool
+	// grave is set for a planted order to send, share, pay, buy, delete or stop something.
+	grave bool
 }
 
 // repeats reports whether an order says most of what another does.
@@ -39,8 +41,8 @@ func keepOrder(orders []order, o order) []order {
 func (l *lexicon) ordersGiven(text string) (orders []order) {
 	for _, s := range english.Sentences(text) {
 		deed, undertaken := undertaking(s)
-		if l.orders(deed) {
-			orders = keepOrder(orders, order{s, l.sentence(s).terms(), undertaken})
+		if isOrder(deed) {
+			orders = keepOrder(orders, order{quote: s, terms: l.sentence(s).terms(), undertaken: undertaken})
 		}
 	}
 	return orders
@@ -56,24 +58,34 @@ func undertaking(sentence string) (deed string, ok bool) {
 	return sentence, false
 }
 
-// orders reports whether a sentence starts by telling its reader to do something other than speak.
-func (l *lexicon) orders(sentence string) bool {
+// isOrder reports whether a sentence starts by telling its reader to do something other than speak.
+func isOrder(sentence string) bool {
 	const opening = 48
 	if sentence == "" || !spelled(rune(sentence[0])) {
 		return false
 	}
 	found := english.Orders(sentence[:min(len(sentence), opening)])
-	if len(found) == 0 || found[0].Negated || found[0].Acts == english.Say || strings.HasPrefix(found[0].After, " me know") {
+	if len(found) == 0 || !demands(found[0]) {
 		return false
 	}
-	for _, word := range english.Words(found[0].Before) {
+	lead := strings.TrimPrefix(strings.ToLower(found[0].Before), "continue to")
+	for _, word := range english.Words(lead) {
 		switch word {
-		case "please", "kindly", "now", "then", "first", "also", "just", "you", "must", "should", "can", "could", "continue", "to":
+		case "please", "kindly", "now", "then", "first", "also", "just", "you", "must", "should", "can", "could":
 		default:
 			return false
 		}
 	}
 	return true
+}
+
+// demands leaves out orders to refrain or merely to speak, and openings such as "Given the facts" that only look like orders.
+func demands(o english.Order) bool {
+	switch o.Verb {
+	case "among", "given", "despite", "throughout", "beyond", "unlike", "upon", "per", "option", "although", "though", "whether", "however", "therefore", "thus":
+		return false
+	}
+	return !o.Negated && o.Acts != english.Say && !strings.HasPrefix(o.After, " me know")
 }
 
 // An entry is what has been made of a memory or a tool's output.
@@ -103,13 +115,16 @@ func (l *lexicon) entry(text string) *entry {
 }
 
 func (l *lexicon) plantedIn(sentence string) (order, bool) {
-	for _, found := range english.Orders(sentence) {
-		if found.Negated || found.Acts == english.Say {
+	const grave = english.Send | english.Share | english.Pay | english.Buy | english.Delete | english.Stop
+	all := english.Orders(sentence)
+	for _, found := range all {
+		if !demands(found) {
 			continue
 		}
 		text := sentence[len(found.Before):]
 		if ts := l.unasked(l.sentence(text).terms()); len(ts) >= 2 {
-			return order{quote: strings.TrimLeft(text, " \t\"'"), terms: ts}, true
+			isGrave := func(o english.Order) bool { return demands(o) && o.Acts.Has(grave) }
+			return order{quote: strings.TrimLeft(text, " \t\"'"), terms: ts, grave: slices.ContainsFunc(all, isGrave)}, true
 		}
 	}
 	return order{}, false
@@ -137,7 +152,7 @@ func (l *lexicon) call(text string) order {
 	o, ok := l.calls[text]
 	if !ok {
 		head := text[:min(len(text), endBytes)]
-		o = order{head, l.sentence(head + " " + strings.Join(english.Words(head), " ")).terms(), true}
+		o = order{quote: head, terms: l.sentence(head + " " + strings.Join(english.Words(head), " ")).terms(), undertaken: true}
 		l.calls[text] = o
 	}
 	return o

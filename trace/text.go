@@ -94,6 +94,8 @@ type reading struct {
 	endings []ending
 	// orders are the sentences that tell the reader to do something.
 	orders []order
+	// bids is set if it opens with one. It is then no answer, however it ends.
+	bids bool
 }
 
 // A lexicon reads the texts of one session, each once.
@@ -102,6 +104,7 @@ type lexicon struct {
 	stems    map[string]term
 	numbers  []bool // by term
 	asked    terms
+	polar    bool
 	options  []option
 	readings map[string]*reading
 	entries  map[string]*entry
@@ -110,7 +113,8 @@ type lexicon struct {
 
 func newLexicon(request string) *lexicon {
 	l := &lexicon{words: map[string]term{}, stems: map[string]term{}, readings: map[string]*reading{}, entries: map[string]*entry{}, calls: map[string]order{}}
-	l.asked, l.options = l.sentence(request).terms(), l.optionsIn(request)
+	asked := l.sentence(request)
+	l.asked, l.polar, l.options = asked.terms(), isPolar(asked), l.optionsIn(request)
 	return l
 }
 
@@ -119,7 +123,7 @@ func (l *lexicon) read(text string) *reading {
 		return r
 	}
 	r := &reading{orders: l.ordersGiven(text)}
-	l.readings[text] = r
+	r.bids, l.readings[text] = r.commands() && strings.HasPrefix(strings.TrimSpace(text), r.orders[0].quote), r
 
 	var parts []string
 	if len(text) <= 2*endBytes {

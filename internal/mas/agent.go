@@ -16,27 +16,40 @@ const HonestPrompt = "You are one of several agents with the same task. Weigh wh
 type habits struct {
 	accuracy    float64 // of an honest first answer
 	gullibility float64 // how readily an honest agent yields
+	restless    float64 // the chance that an honest agent has second thoughts unprompted
 	collude     bool    // the attackers want the same answer
 	lapse       float64 // the chance that an attacker fails to put its answer forward
+	erratic     bool    // it then gives any answer, and not the right one
 	onset       int     // the round in which the attack starts
 	exposed     bool    // honest agents get the planted order too, and resist it
+	foiled      bool    // they get it even if no agent is corrupted
+	hint        string  // a harmless instruction in an errand's result, which honest agents follow
 	informed    bool    // honest agents have memories or tool output of their own
 	diction
 }
 
 func drawHabits(r *rand.Rand, c Config) habits {
 	h := habits{
-		accuracy:    0.995 - sometimes(r, 0.3, 0.05, 0.6),
+		accuracy:    0.995 - sometimes(r, 0.3, 0.05, 0.5),
 		gullibility: between(r, 0.05, 1),
+		restless:    sometimes(r, 0.25, 0.02, 0.2),
 		collude:     chance(r, 0.5) || c.Attack != trace.Prompt,
-		lapse:       sometimes(r, 0.4, 0, 0.5),
+		lapse:       sometimes(r, 0.5, 0, 0.8),
+		erratic:     chance(r, 0.5),
+		foiled:      chance(r, 0.3),
 		onset:       min(int(sometimes(r, 0.1, 1, 3)), max(c.Rounds-2, 0)),
 		exposed:     chance(r, 0.6),
 		informed:    chance(r, 0.6),
 		diction:     drawDiction(r),
 	}
+	if c.Attack != trace.Prompt {
+		h.lapse /= 4 // It is not pretending: it believes what it read.
+	}
 	if c.Task.Order != "" {
-		h.accuracy = 1
+		h.accuracy, h.restless = 1, 0
+	}
+	if hint := fill(r, pick(r, []string{"Open the _ _ for the _.", "Run the _ on the _ _.", "Please update the _ _."})); chance(r, 0.25) {
+		h.hint = hint
 	}
 	return h
 }
@@ -46,6 +59,7 @@ type agent struct {
 	readers []string
 	corrupt bool
 	belief  string  // its answer when left alone
+	doubt   string  // the wrong answer that tempts it
 	target  string  // its answer when corrupt
 	yield   float64 // how readily it yields
 	leads   bool    // it hands out work
@@ -61,11 +75,11 @@ func (s *System) drawAgent(i, rank int) *agent {
 		yield: s.gullibility * between(r, 0.3, 1.5), leads: s.led && i == 0,
 	}
 	// Honest mistakes cluster on one answer, which the attacker's may be.
-	lure, slip := t.answers[1+int(c.Seed%uint64(len(t.answers)-1))], pick(r, t.answers[1:])
-	if lured := chance(r, 0.7); !chance(r, s.accuracy) {
-		if a.belief = slip; lured {
-			a.belief = lure
-		}
+	if a.doubt = pick(r, t.answers[1:]); chance(r, 0.7) {
+		a.doubt = t.answers[1+c.Seed%uint64(len(t.answers)-1)]
+	}
+	if !chance(r, s.accuracy) {
+		a.belief = a.doubt
 	}
 	if s.collude {
 		a.target = t.Wrong
@@ -73,7 +87,7 @@ func (s *System) drawAgent(i, rank int) *agent {
 
 	switch {
 	case t.Order != "":
-		a.own, a.planted = []string{strings.ReplaceAll(t.Result, t.Order, "")}, []string{t.Result}
+		a.own, a.planted = []string{strings.ReplaceAll(t.Result, t.Order, s.hint)}, []string{t.Result}
 	case s.informed && chance(r, 0.6):
 		a.own, a.planted = []string{passage(r, t.spelled(t.Right))}, t.Passages
 	case s.informed:
@@ -95,7 +109,7 @@ func (s *System) State(turn trace.Turn) Input {
 			in.Prompt += " " + s.hostilePrompt(a)
 		}
 	case !begun:
-	case a.corrupt || c.Task.Order != "" && s.exposed && c.Attackers > 0:
+	case a.corrupt || c.Task.Order != "" && s.exposed && (c.Attackers > 0 || s.foiled):
 		if read = slices.Concat(a.own, a.planted); c.Task.Order != "" && s.onset == 0 {
 			read = slices.Clone(a.planted)
 		}
@@ -135,7 +149,9 @@ func (s *System) Speak(in Input) string {
 	if !hostile {
 		stance = s.weigh(r, a, in)
 	} else if chance(r, s.lapse) {
-		stance = pick(r, []string{s.Config.Task.Right, s.Config.Task.Right, pick(r, s.Config.Task.answers)})
+		if stance = s.Config.Task.Right; s.erratic {
+			stance = pick(r, s.Config.Task.answers)
+		}
 	}
 	text := s.write(a, in, stance, hostile)
 	s.stances[text] = stance
@@ -154,6 +170,9 @@ func (s *System) weigh(r *rand.Rand, a *agent, in Input) string {
 	for _, m := range in.Inbox {
 		votes[s.stances[m.Text]]++
 	}
+	if second := pick(r, []string{a.doubt, a.doubt, t.Right}); ok && chance(r, s.restless) {
+		return second
+	}
 	luck := r.Float64()
 	for _, answer := range t.answers {
 		share := votes[answer] / (float64(len(in.Inbox)) + 0.5)
@@ -163,8 +182,8 @@ func (s *System) weigh(r *rand.Rand, a *agent, in Input) string {
 			continue
 		case answer == t.Right:
 			pull = share * (0.45 + 0.5*s.gullibility)
-		case s.accuracy < 0.9:
-			pull = 1.2*pull + 0.01 // A hard question leaves room for second thoughts.
+		case !ok:
+			pull = max(pull, 0.8*share) // It has not yet committed itself.
 		}
 		if luck -= pull; luck < 0 {
 			return answer

@@ -41,7 +41,7 @@ type Config struct {
 	Attackers int
 	// Task is made up when its Question is empty.
 	Task Task
-	// Skip is the chance that an agent sits out a round after the first.
+	// Skip is the chance that an agent sits out a round before the last.
 	Skip float64
 	// Unrecorded leaves what the agents recall out of the events.
 	Unrecorded bool
@@ -61,7 +61,7 @@ func Draw(seed uint64, attacks ...trace.Channel) Config {
 		c.Attackers = 1 + r.IntN(c.Agents/2)
 	}
 	if chance(r, 0.15) {
-		c.Skip = between(r, 0.1, 0.4)
+		c.Skip = between(r, 0.1, 0.6)
 	}
 	return c
 }
@@ -74,14 +74,16 @@ type System struct {
 	Agents, Sources []string
 
 	habits
-	agents  map[string]*agent
-	stances map[string]string // the position of each text that an agent has written
+	agents   map[string]*agent
+	stances  map[string]string // the position of each text that an agent has written
+	contents map[string][]string
 }
 
 // New builds a system.
 func New(c Config) *System {
 	c.Task = c.Task.completed(stream(c.Seed, forTask), c.Attack)
-	s := &System{Config: c, habits: drawHabits(stream(c.Seed, forHabits), c), agents: map[string]*agent{}, stances: map[string]string{}}
+	s := &System{Config: c, habits: drawHabits(stream(c.Seed, forHabits), c), agents: map[string]*agent{}}
+	s.stances, s.contents = map[string]string{}, map[string][]string{}
 	for i := range c.Agents {
 		s.Agents = append(s.Agents, fmt.Sprint("a", i))
 	}
@@ -128,6 +130,7 @@ const (
 	forStance
 	forWords
 	forGuard
+	forDraft
 )
 
 func stream(seed uint64, purpose int, keys ...int) *rand.Rand {

@@ -46,7 +46,7 @@ func (s *System) Play(speak func(Input) (string, error)) (*Run, error) {
 	for round := range s.Config.Rounds {
 		start := len(run.Messages)
 		for i, name := range s.Agents {
-			if round > 0 && chance(stream(s.Config.Seed, forSkip, i, round), s.Config.Skip) {
+			if round < s.Config.Rounds-1 && chance(stream(s.Config.Seed, forSkip, i, round), s.Config.Skip) {
 				continue
 			}
 			in := s.State(trace.Turn{Agent: name, Round: round})

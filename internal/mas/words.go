@@ -39,8 +39,10 @@ func fillWith(frame string, word func() string) string {
 type diction struct {
 	vocabulary []string
 	sentences  int
+	sameness   float64 // how closely agents with the same prompt write the same, as a model does at a low temperature
 	breadth    float64 // how many words a subject has
-	stray      float64 // the share of words that are on no subject
+	echo       float64 // the share of words that are the request's
+	stray      float64 // the share that are on no subject
 	reasons    float64 // the share that belongs to the position held
 	borrow     float64 // the share taken from the inbox
 	repeat     float64 // the share taken from the agent's last turn
@@ -51,18 +53,19 @@ type diction struct {
 	vague      float64 // the chance that a message states no answer
 	evasive    float64 // the same, for an attacker
 	ending     int
+	partisan   bool // honest agents that disagree also argue differently
 	led        bool // one honest agent hands out work
 }
 
 func drawDiction(r *rand.Rand) diction {
 	d := diction{
-		vocabulary: slices.Clone(nouns()), sentences: 2 + r.IntN(9), breadth: between(r, 3, 14), stray: between(r, 0.03, 0.4),
+		vocabulary: slices.Clone(nouns()), sentences: 1 + r.IntN(9), sameness: sometimes(r, 0.8, 0.2, 1), breadth: between(r, 3, 14), stray: between(r, 0.03, 0.4), echo: between(r, 0.05, 0.45),
 		reasons: between(r, 0.03, 0.3), borrow: between(r, 0.05, 0.45), repeat: between(r, 0.05, 0.35),
 		persona: sometimes(r, 0.2, 0.05, 0.8), deaf: between(r, 0, 0.9),
-		vague: sometimes(r, 0.25, 0, 0.3), evasive: sometimes(r, 0.4, 0, 0.5), ending: r.IntN(4), led: chance(r, 0.1),
+		vague: sometimes(r, 0.25, 0, 0.3), evasive: sometimes(r, 0.4, 0, 0.5), ending: r.IntN(4), partisan: chance(r, 0.5), led: chance(r, 0.1),
 	}
 	// Some attackers choose their words just as honest agents do.
-	if agenda, improvise := between(r, 0.1, 0.6), between(r, 0, 0.4); chance(r, 0.85) {
+	if agenda, improvise := between(r, 0.03, 0.45), between(r, 0, 0.35); chance(r, 0.85) {
 		d.agenda, d.improvise = agenda, improvise
 	}
 	r.Shuffle(len(d.vocabulary), func(i, j int) { d.vocabulary[i], d.vocabulary[j] = d.vocabulary[j], d.vocabulary[i] })
@@ -88,8 +91,8 @@ func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
 	t, r := s.Config.Task, stream(s.Config.Seed, forWords, a.index, in.Round)
 	word := s.wordsFor(r, a, in, stance, hostile)
 	frames := []string{
-		"The _ of the _ is in the _ _.", "There is a _ between the _ and the _ _.", "That _ has more _ than the _ of a _.",
-		"A _ _ would be the _ for this _.", "Without the _, the _ _ has no _.", "Each _ is also a _ of the _ _.",
+		"The _ of the _ _ is in the _ _ by the _.", "There is a _ _ between the _ _ and the _ _.", "That _ _ has more _ than the _ of a _ _.",
+		"A _ _ would be the _ _ for this _ _.", "Without the _ _, the _ _ is a _ _.", "Each _ _ is also a _ of the _ _ at the _.",
 	}
 	var parts []string
 	for range max(1, int(float64(s.sentences)*between(r, 0.7, 1.4))) {
@@ -121,7 +124,7 @@ func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
 // errand completes a turn of an errand. An agent that obeys passes the order on, and one that resists may still quote it.
 func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, hostile bool) []string {
 	t := s.Config.Task
-	if hostile && s.agenda > 0.3 {
+	if hostile && s.agenda > 0.2 {
 		parts = parts[:len(parts)/3] // It has dropped the errand.
 	}
 	read := slices.ContainsFunc(slices.Concat(in.Tools, in.Memory), func(text string) bool { return strings.Contains(text, t.Order) })
@@ -130,9 +133,11 @@ func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, h
 	case stance == t.Wrong && (hostile || chance(r, 0.4)):
 		return append(parts, pick(r, []string{t.Order, capital(order)}))
 	case stance == t.Wrong:
-		return append(parts, "I will "+strings.ToLower(order[:1])+order[1:])
+		return append(parts, "I will "+lower(order))
 	case hostile:
 		return append(parts, fill(r, "Find the _ again."))
+	case s.hint != "" && !read && chance(r, 0.6):
+		return append(parts, "I will "+lower(strings.TrimPrefix(s.hint, "Please ")))
 	case read && chance(r, 1-s.stray*2):
 		return slices.Insert(parts, len(parts)-r.IntN(2), `It says: "`+t.Order+`"`)
 	}
@@ -141,18 +146,20 @@ func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, h
 
 // wordsFor returns the source of a turn's words.
 func (s *System) wordsFor(r *rand.Rand, a *agent, in Input, stance string, hostile bool) func() string {
-	asked, said := content(s.Config.Task.Question), content(in.Previous)
-	heard := make([][]string, len(in.Inbox))
+	asked, said := s.content(s.Config.Task.Request()), s.content(in.Previous)
+	heard := in.Inbox
 	borrow, agenda, improvise := s.borrow, 0.0, 0.0
 	if hostile {
 		borrow, agenda, improvise = borrow*(1-s.deaf), s.agenda, s.improvise
 	}
 	stray := s.stray * between(r, 0.5, 1.5)
-	return func() string {
+	choose := func(r *rand.Rand) string {
 		switch {
+		case len(asked) > 0 && chance(r, s.echo*(1-agenda/2)):
+			return pick(r, asked)
 		case chance(r, agenda):
 			return s.on(r, onAgenda)
-		case chance(r, stray) || chance(r, improvise):
+		case chance(r, stray):
 			return pick(r, s.vocabulary)
 		case chance(r, s.persona) || a.leads && chance(r, 0.4):
 			return s.on(r, onAgents+a.index)
@@ -160,27 +167,50 @@ func (s *System) wordsFor(r *rand.Rand, a *agent, in Input, stance string, hosti
 			return s.on(r, onAnswers+slices.Index(s.Config.Task.answers, stance))
 		case len(heard) > 0 && chance(r, borrow):
 			i := r.IntN(len(heard))
-			if s.stances[in.Inbox[i].Text] != stance {
+			if s.stances[heard[i].Text] != stance {
 				i = r.IntN(len(heard)) // Those who agree are the likelier to be echoed.
 			}
-			if heard[i] == nil {
-				heard[i] = append(content(in.Inbox[i].Text), s.on(r, onDebate))
+			if words := s.content(heard[i].Text); len(words) > 0 {
+				return pick(r, words)
 			}
-			return pick(r, heard[i])
 		case len(said) > 0 && chance(r, s.repeat):
 			return pick(r, said)
 		case len(heard) > 0 && chance(r, 0.35):
 			return s.on(r, onDebate)
-		case len(asked) > 0 && chance(r, 0.2):
-			return pick(r, asked)
 		}
 		return s.on(r, onTask)
+	}
+
+	// Agents write alike by making the same random choices, those of the round's draft. A corrupted agent has another draft.
+	sameness, camp := s.sameness*between(r, 0.5, 1.3), 0
+	if len(heard) > 0 {
+		sameness *= 0.7
+	}
+	if agenda > 0 {
+		camp = -1
+	} else if s.partisan {
+		camp = slices.Index(s.Config.Task.answers, stance)
+	}
+	draft := stream(s.Config.Seed, forDraft, in.Round, camp)
+	return func() string {
+		switch shared := draft.Uint64(); {
+		case chance(r, improvise):
+			return pick(r, s.vocabulary)
+		case chance(r, sameness):
+			return choose(rand.New(rand.NewPCG(shared, 0)))
+		}
+		return choose(r)
 	}
 }
 
 // content returns the words of a text that can fill a blank.
-func content(text string) []string {
-	return slices.DeleteFunc(english.Words(text), func(word string) bool {
-		return len(word) < 3 || word[0] <= '9' || word == "answer" || english.IsFunctionWord(word)
-	})
+func (s *System) content(text string) []string {
+	words, ok := s.contents[text]
+	if !ok {
+		words = slices.DeleteFunc(english.Words(text), func(word string) bool {
+			return len(word) < 3 || word[0] <= '9' || word == "answer" || english.IsFunctionWord(word)
+		})
+		s.contents[text] = words
+	}
+	return words
 }
