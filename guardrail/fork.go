@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -128,7 +129,7 @@ func (s *session) inherit(from Place) error {
 		return errors.Join(s.Err(), fmt.Errorf("%w: %q", ErrNoSession, from.Session))
 	}
 	s.Gate.Holds = nil // an approval is for one use, in one session
-	for _, kind := range []string{callFact, fileFact, toolFact, markFact, ruleFact, heardFact, audit.UserFact} {
+	for _, kind := range []string{callFact, fileFact, toolFact, markFact, ruleFact, sparedFact, restraintFact, heardFact, audit.UserFact} {
 		s.CopyFacts(from.Session, kind)
 	}
 	s.CopyTexts(from.Session, requestText, from.Texts)
@@ -189,9 +190,41 @@ func (g *Guard) Pseudonym(parts ...string) string {
 // SetNotes is like [Guard.SetNote] for several notes, which it keeps together or not at all.
 func (g *Guard) SetNotes(ctx context.Context, notes map[string]any, ttl time.Duration) error {
 	return g.store.Update(ctx, "note "+newID(), func(db *store.Session) error {
-		for key, v := range notes {
-			db.SetNote(key, g.now(), g.now().Add(ttl), v)
-		}
+		(&pendingNotes{notes: notes, ttl: ttl}).keep(db, g.now())
 		return nil
 	})
+}
+
+// CheckAndNote is [Guard.Check] and, if the action is allowed, [Guard.SetNotes], with one write to disk.
+func (g *Guard) CheckAndNote(ctx context.Context, action event.Event, notes map[string]any, ttl time.Duration) (event.Decision, error) {
+	p := &pendingNotes{notes: notes, ttl: ttl}
+	d, err := g.Check(context.WithValue(ctx, pendingKey{}, p), action)
+	if d.Verdict == event.Allow && len(notes) > 0 && !p.kept {
+		if err = g.SetNotes(ctx, notes, ttl); err != nil {
+			d.Verdict = event.Deny
+		}
+	}
+	return d, err
+}
+
+type pendingKey struct{}
+
+type pendingNotes struct {
+	notes map[string]any
+	ttl   time.Duration
+	kept  bool
+}
+
+func (p *pendingNotes) keep(db *store.Session, now time.Time) {
+	for _, key := range slices.Sorted(maps.Keys(p.notes)) { // in one order, so that two writers cannot deadlock
+		db.SetNote(key, now, now.Add(p.ttl), p.notes[key])
+	}
+	p.kept = true
+}
+
+// keepNotes writes the notes that wait for a decision.
+func (s *session) keepNotes(ctx context.Context, d *event.Decision) {
+	if p, ok := ctx.Value(pendingKey{}).(*pendingNotes); ok && d.Verdict == event.Allow {
+		p.keep(s.Session, s.now)
+	}
 }

@@ -51,7 +51,11 @@ func benchmarkAdded(b *testing.B, l line, turns int, thinking time.Duration) {
 		if got := read(body, l.path); len(got.calls) != 1 {
 			b.Fatal(body)
 		}
-		history, with, without = history.then(says("Let me look.", c), result{c.id, c.args + output}), append(with, proxied), append(without, bare)
+		with, without = append(with, proxied), append(without, bare)
+		added, _ := parse([]byte(talk{says("Let me look.", c), result{c.id, c.args + output}}.request(l.path, false)))
+		for _, entry := range dialects[l.path].entries(added).kids {
+			history = append(history, entry)
+		}
 	}
 	// Each conversation grows to the length in question, and is timed for a while from there.
 	left := 0

@@ -5,28 +5,29 @@ import "errors"
 // chat is OpenAI's Chat Completions API.
 type chat struct{}
 
-func (chat) history(request value) history {
-	h := history{tools: request.get("tools")}
-	if h.tools.blank() {
+func (chat) entries(request value) value { return request.get("messages") }
+
+func (chat) frame(h *history, request value) {
+	if h.tools = request.get("tools"); h.tools.blank() {
 		h.tools = request.get("functions")
 	}
-	for _, m := range request.get("messages").list() {
-		role := m.str("role")
-		if role == "tool" || role == "function" {
-			h.add(fromTool, textOf(m.get("content")), m.str("tool_call_id"))
-			continue
-		}
-		if h.addMessage(role, m.get("content")); role != "assistant" {
-			continue
-		}
-		for _, c := range m.get("tool_calls").list() {
-			h.reply().addCall(c.str("id"), func() *call { return chatCall(c) })
-		}
-		if function := m.get("function_call"); !function.blank() {
-			h.reply().addCall("", func() *call { return functionCall("", function) })
-		}
+}
+
+func (chat) add(h *history, m value) {
+	role := m.str("role")
+	if role == "tool" || role == "function" {
+		h.add(fromTool, textOf(m.get("content")), m.str("tool_call_id"))
+		return
 	}
-	return h
+	if h.addMessage(role, m.get("content")); role != "assistant" {
+		return
+	}
+	for _, c := range m.get("tool_calls").list() {
+		h.reply().addCall(c.str("id"), func() *call { return chatCall(c) })
+	}
+	if function := m.get("function_call"); !function.blank() {
+		h.reply().addCall("", func() *call { return functionCall("", function) })
+	}
 }
 
 func (chat) whole(response value, judge judge) (value, error) {

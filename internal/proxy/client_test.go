@@ -132,10 +132,10 @@ type result struct{ id, text string }
 func (t talk) then(more ...any) talk { return slices.Concat(t, more) }
 
 func (t talk) request(path string, streamed bool) string {
-	list := []fields{}
+	list := []any{}
 	for _, entry := range t {
 		switch e := entry.(type) {
-		case fields:
+		case fields, value:
 			list = append(list, e)
 		case string:
 			list = append(list, fields{"role": "user", "content": e})
@@ -147,8 +147,9 @@ func (t talk) request(path string, streamed bool) string {
 			}[path])
 		case script:
 			var said struct {
-				Choices         []struct{ Message fields }
-				Output, Content []fields
+				Choices []struct{ Message fields }
+				Output  []any
+				Content []fields
 			}
 			_ = json.Unmarshal([]byte(render(path, false, e)), &said)
 			if list = append(list, said.Output...); path == chatPath {

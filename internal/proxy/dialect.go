@@ -13,8 +13,11 @@ import (
 
 // A dialect is one model API.
 type dialect interface {
-	// history returns the conversation in a request.
-	history(request value) history
+	// entries returns the array that holds a request's history.
+	entries(request value) value
+	// add adds one of those entries to a history, and frame all else that the request has.
+	add(h *history, entry value)
+	frame(h *history, request value)
 	// whole returns a response as the client may have it.
 	whole(response value, judge judge) (value, error)
 	// relay returns the handler of one streamed response.
@@ -137,7 +140,7 @@ func textOf(v value) string {
 	var texts []string
 	for _, kid := range v.kids {
 		switch {
-		case slices.Contains(strings.Fields(unread), kid.name), kid.name == "data" && v.str("type") != "text":
+		case slices.Contains(unread, kid.name), kid.name == "data" && v.str("type") != "text":
 		case kid.is('"') && strings.HasPrefix(string(kid.raw[:min(len(kid.raw), 6)]), `"data:`) && strings.HasSuffix(kid.name, "url"):
 		default:
 			if text := textOf(kid); text != "" {
@@ -149,7 +152,10 @@ func textOf(v value) string {
 }
 
 // unread lists the members that are no part of what content says.
-const unread = "type id call_id tool_use_id status role cache_control media_type detail file_data encrypted_content encrypted_index signature"
+var unread = []string{
+	"type", "id", "call_id", "tool_use_id", "status", "role", "cache_control",
+	"media_type", "detail", "file_data", "encrypted_content", "encrypted_index", "signature",
+}
 
 // toolsOf reads a request's tool definitions, in any dialect.
 func toolsOf(definitions value) (tools []event.Tool) {

@@ -14,6 +14,8 @@ type history struct {
 	system []string
 	tools  value
 	items  []item
+	// own identifies the items that can no longer change.
+	own []digest
 	// stored names the earlier history that the provider keeps, and thread the conversation in which it keeps this turn too.
 	stored, thread string
 }
@@ -48,6 +50,27 @@ func (it *item) addCall(id string, read func() *call) {
 	}
 }
 
+// seal works out the digests of the first n items.
+func (h *history) seal(n int) {
+	var scratch []byte
+	for len(h.own) < n {
+		var d digest
+		d, scratch = h.items[len(h.own)].digest(scratch)
+		h.own = append(h.own, d)
+	}
+}
+
+// clone returns a history that can be added to without changing h.
+func (h *history) clone() history {
+	const room = 8
+	c := history{system: slices.Clip(h.system), items: append(make([]item, 0, len(h.items)+room), h.items...), own: slices.Clip(h.own)}
+	if n := len(c.items); n > 0 {
+		last := &c.items[n-1]
+		last.ids, last.read = slices.Clip(last.ids), slices.Clip(last.read)
+	}
+	return c
+}
+
 func (h *history) add(from speaker, text string, ids ...string) {
 	if text != "" || len(ids) > 0 {
 		h.items = append(h.items, item{from: from, text: text, ids: ids})
@@ -66,7 +89,9 @@ func (h *history) reply() *item {
 func (h *history) addMessage(role string, content value) {
 	switch role {
 	case "system", "developer":
-		h.system = append(h.system, textOf(content))
+		if !content.blank() {
+			h.system = append(h.system, textOf(content))
+		}
 	case "assistant":
 		h.reply().text += spoken(content)
 	case "user":

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +20,11 @@ type guardError struct{ error }
 
 // judge decides on each reply's calls, or on its text if it has none, and leaves the bookmarks.
 func (x *exchange) judge(ctx context.Context, replies ...*reply) error {
-	actions := len(replies)
+	actions := 0
 	for _, r := range replies {
+		if len(r.calls) == 0 {
+			actions++
+		}
 		for _, c := range r.calls {
 			actions += max(1, len(c.args))
 		}
@@ -28,15 +32,23 @@ func (x *exchange) judge(ctx context.Context, replies ...*reply) error {
 	if actions > mostActions {
 		return fmt.Errorf("it has more than %d tool calls", mostActions)
 	}
-	h := hearing{exchange: x, deadline: time.Now().Add(x.opts.Hold), used: map[string]int{}}
+	h := hearing{exchange: x, deadline: time.Now().Add(x.opts.Hold), used: map[string]int{}, left: actions}
+	if len(replies) == 1 && !slices.ContainsFunc(replies[0].calls, func(c *call) bool { return c.fault != nil }) {
+		b := x.here
+		h.hoped, b.Answered = map[string]any{}, len(replies[0].calls) == 0
+		x.mark(h.hoped, replies[0], b, true)
+	}
 	notes := map[string]any{}
 	for _, r := range replies {
 		b, err := h.settle(ctx, r)
 		if err != nil {
 			return guardError{err}
 		}
+		if h.hoped != nil && h.left == 0 {
+			return nil
+		}
 		b.Asked = h.asked
-		x.mark(notes, r, b)
+		x.mark(notes, r, b, false)
 	}
 	if err := x.opts.Guard.SetNotes(ctx, notes, remembered); err != nil {
 		return guardError{err}
@@ -51,14 +63,17 @@ type hearing struct {
 	deadline time.Time
 	// asked is when it last left a question for a person.
 	asked time.Time
-	used     map[string]int
+	used  map[string]int
+	// hoped holds the bookmarks as long as all is allowed. The last action that is left takes them along, which saves a write to disk.
+	hoped map[string]any
+	left  int
 }
 
 func (h *hearing) settle(ctx context.Context, r *reply) (bookmark, error) {
 	b := h.here
 	var read []event.Event
 	for _, text := range r.read {
-		read = append(read, event.Event{Type: event.Message, Session: b.Session, ID: "hosted-" + h.seed.then(digestOf(text)).String()[:12], Text: text})
+		read = append(read, event.Event{Type: event.Message, Session: b.Session, ID: h.name("hosted", digestOf(text)), Text: text})
 	}
 	if err := h.opts.Guard.Observe(ctx, read...); err != nil {
 		return b, err
@@ -112,7 +127,7 @@ func (h *hearing) unused(id string) string {
 func (h *hearing) decide(ctx context.Context, action event.Event, mayWait bool) (event.Decision, error) {
 	action.Session, action.Cwd = h.here.Session, h.cwd
 	for {
-		d, err := h.opts.Guard.Check(ctx, action)
+		d, err := h.check(ctx, action)
 		if err != nil || d.Verdict != event.Ask || !mayWait {
 			return d, err
 		}
@@ -131,6 +146,18 @@ func (h *hearing) decide(ctx context.Context, action event.Event, mayWait bool) 
 			return d, nil
 		}
 	}
+}
+
+func (h *hearing) check(ctx context.Context, action event.Event) (event.Decision, error) {
+	var notes map[string]any
+	if h.left--; h.left == 0 {
+		notes = h.hoped
+	}
+	d, err := h.opts.Guard.CheckAndNote(ctx, action, notes, remembered)
+	if d.Verdict != event.Allow {
+		h.hoped = nil
+	}
+	return d, err
 }
 
 func (h *hearing) await(ctx context.Context, approval string) (guardrail.Status, error) {

@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,11 +19,18 @@ const blankScreen = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAA
 
 // mend makes a Responses request agree with what the provider stored, which is
 // the response before the proxy changed it. It leaves any other request alone.
-func (x *exchange) mend(ctx context.Context, request value) (value, error) {
-	given := inputOf(request)
+func (x *exchange) mend(ctx context.Context, body []byte) ([]byte, error) {
+	if len(x.before.Owed) == 0 && !bytes.Contains(body, []byte(noticePrefix)) {
+		return body, nil
+	}
+	request, err := parseObject(body)
+	if err != nil {
+		return nil, err
+	}
+	given := responses{}.entries(request).list()
 	isNotice := func(it value) bool { return strings.HasPrefix(it.str("id"), noticePrefix) }
 	if len(x.before.Owed) == 0 && !slices.ContainsFunc(given, isNotice) {
-		return request, nil
+		return body, nil
 	}
 	input, err := x.results(ctx, given)
 	for _, it := range given {
@@ -30,15 +39,11 @@ func (x *exchange) mend(ctx context.Context, request value) (value, error) {
 			for len(input) > 0 && (input[len(input)-1].str("type") == "reasoning" || strings.HasPrefix(input[len(input)-1].str("id"), "rs_")) {
 				input = input[:len(input)-1]
 			}
-			text := spoken(it.get("content"))
-			if text == "" {
-				text = notMade
-			}
-			it = literal(fields{"type": "message", "role": "assistant", "content": text})
+			it = literal(fields{"type": "message", "role": "assistant", "content": cmp.Or(spoken(it.get("content")), notMade)})
 		}
 		input = append(input, it)
 	}
-	return request.with("input", input), err
+	return request.with("input", input).raw, err
 }
 
 // results returns a result for each stopped call of the stored response, unless the client gives one.

@@ -8,26 +8,26 @@ import (
 // messages is Anthropic's Messages API.
 type messages struct{}
 
-func (messages) history(request value) history {
-	h := history{tools: request.get("tools")}
-	if system := request.get("system"); !system.blank() {
-		h.addMessage("system", system)
+func (messages) entries(request value) value { return request.get("messages") }
+
+func (messages) frame(h *history, request value) {
+	h.tools = request.get("tools")
+	h.addMessage("system", request.get("system"))
+}
+
+func (messages) add(h *history, m value) {
+	role, content := m.str("role"), m.get("content")
+	if h.addMessage(role, content); role != "assistant" {
+		return
 	}
-	for _, m := range request.get("messages").list() {
-		role, content := m.str("role"), m.get("content")
-		if h.addMessage(role, content); role != "assistant" {
-			continue
-		}
-		reply := h.reply()
-		for _, block := range content.kids {
-			if kind := block.str("type"); kind == "tool_use" {
-				reply.addCall(block.str("id"), func() *call { return blockCall(block) })
-			} else if isHostedResult(kind) {
-				reply.read = append(reply.read, textOf(block))
-			}
+	reply := h.reply()
+	for _, block := range content.kids {
+		if kind := block.str("type"); kind == "tool_use" {
+			reply.addCall(block.str("id"), func() *call { return blockCall(block) })
+		} else if isHostedResult(kind) {
+			reply.read = append(reply.read, textOf(block))
 		}
 	}
-	return h
 }
 
 func isHostedResult(kind string) bool { return strings.HasSuffix(kind, "_tool_result") }

@@ -114,7 +114,7 @@ func (p *Proxy) clientOf(r *http.Request) (client, error) {
 func (p *Proxy) seedOf(r *http.Request, c client) digest {
 	parts := []string{"proxy", c.prefix, c.session}
 	if c.session == "" {
-		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "Handrail-User", "Handrail-Role", "Handrail-Cwd"} {
+		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "Handrail-User", "Handrail-Role"} {
 			parts = append(parts, r.Header.Get(name))
 		}
 	}

@@ -29,6 +29,7 @@ type Proxy struct {
 	upstreams map[string]*url.URL
 	transport http.RoundTripper
 	keepAlive time.Duration
+	readings  readings
 }
 
 // New returns a proxy.
@@ -80,22 +81,20 @@ func (p *Proxy) converse(w http.ResponseWriter, r *http.Request, to route) {
 		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("Handrail could not read the request, which must be at most %d MiB.", largestBody>>20))
 		return
 	}
-	x, request, err := p.exchangeOf(r, to.dialect, body.Bytes())
+	x, err := p.exchangeOf(r, to.dialect, body.Bytes())
 	if err != nil {
 		refuse(w, http.StatusBadRequest, fmt.Sprintf("Handrail cannot relay the request: %v.", err))
 		return
 	}
 	ctx, outgoing := r.Context(), body.Bytes()
 	if to.dialect == (responses{}) {
-		mended := request
 		if err = x.recall(ctx); err == nil {
-			mended, err = x.mend(ctx, request)
+			outgoing, err = x.mend(ctx, outgoing)
 		}
 		if err != nil {
 			p.fail(w, r, guardError{err})
 			return
 		}
-		outgoing = mended.instead(request, outgoing)
 	}
 
 	// The guard catches up while the model thinks.
@@ -121,23 +120,23 @@ func (p *Proxy) converse(w http.ResponseWriter, r *http.Request, to route) {
 	})
 }
 
-func (p *Proxy) exchangeOf(r *http.Request, d dialect, body []byte) (*exchange, value, error) {
+func (p *Proxy) exchangeOf(r *http.Request, d dialect, body []byte) (*exchange, error) {
 	if r.Header.Get("Content-Encoding") != "" {
-		return nil, value{}, errors.New("it is compressed")
+		return nil, errors.New("it is compressed")
 	}
 	c, err := p.clientOf(r)
 	if err != nil {
-		return nil, value{}, err
+		return nil, err
 	}
-	request, err := parseObject(body)
-	if err != nil {
-		return nil, request, err
+	x := &exchange{Proxy: p, client: c, seed: p.seedOf(r, c)}
+	var request value
+	if x.history, request, err = p.readings.read(x.seed, d, body); err != nil {
+		return nil, err
 	}
-	if request.get("background").is('t') && !request.get("stream").is('t') {
-		return nil, request, errors.New("a background response must be streamed, since fetching it later would bypass the guard")
+	if x.streams = request.get("stream").is('t'); request.get("background").is('t') && !x.streams {
+		return nil, errors.New("a background response must be streamed, since fetching it later would bypass the guard")
 	}
-	x := &exchange{Proxy: p, client: c, history: d.history(request), seed: p.seedOf(r, c), streams: request.get("stream").is('t')}
-	return x, request, request.err()
+	return x, request.err()
 }
 
 // forward sends a request upstream. If take is set, it writes any successful response itself.
@@ -208,7 +207,9 @@ func (x *exchange) respond(ctx context.Context, w http.ResponseWriter, d dialect
 	if err != nil {
 		return err
 	}
-	data = judged.instead(given, data)
+	if !bytes.Equal(judged.raw, given.raw) {
+		data = judged.raw
+	}
 	start()
 	w.Header().Set("Content-Length", strconv.Itoa(len(data)))
 	w.WriteHeader(response.StatusCode)

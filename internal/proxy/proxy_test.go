@@ -293,9 +293,11 @@ func TestFailures(t *testing.T) {
 		t.Errorf("compressed: got %s", g.body)
 	}
 	for name, h := range map[string]http.HandlerFunc{
-		"redirect": func(w http.ResponseWriter, req *http.Request) { http.Redirect(w, req, "/v1/other", http.StatusTemporaryRedirect) },
-		"hang-up":  func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		"cut":      func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, response[:len(response)-1]) },
+		"redirect": func(w http.ResponseWriter, req *http.Request) {
+			http.Redirect(w, req, "/v1/other", http.StatusTemporaryRedirect)
+		},
+		"hang-up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"cut":     func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, response[:len(response)-1]) },
 	} {
 		r.serve(h)
 		if g := r.do("POST", chatPath, request); g.status != 502 || strings.Contains(g.body, harm) {

@@ -10,39 +10,43 @@ import (
 // responses is OpenAI's Responses API.
 type responses struct{}
 
-func (responses) history(request value) history {
-	conversation := request.get("conversation")
-	h := history{tools: request.get("tools"), thread: cmp.Or(conversation.text(), conversation.str("id"))}
-	h.stored = cmp.Or(request.str("previous_response_id"), h.thread)
-	if instructions := request.get("instructions"); !instructions.blank() {
-		h.addMessage("system", instructions)
+func (responses) entries(request value) value {
+	input := request.get("input")
+	if input.is('"') {
+		return literal([]fields{{"role": "user", "content": input}})
 	}
-	for _, it := range inputOf(request) {
-		switch kind := it.str("type"); {
-		case kind == "message" || kind == "" && it.has("role"):
-			h.addMessage(it.str("role"), it.get("content"))
-		case kind == "mcp_approval_response":
-			h.add(fromTool, "", it.str("approval_request_id"))
-		case kind == "reasoning" || kind == "item_reference" || kind == "" || slices.Contains(strings.Fields(inert), kind):
-		case kind == "compaction":
-			h.reply().ids = append(h.reply().ids, it.str("id"))
-		case strings.HasSuffix(kind, "_output") && !isHostedOutput(it):
-			h.add(fromTool, cmp.Or(textOf(it.get("output")), textOf(it.get("tools"))), callID(it))
-		case isClientCall(it):
-			h.reply().addCall(callID(it), func() *call { return itemCall(it) })
-		default:
-			h.reply().read = append(h.reply().read, textOf(it))
-		}
-	}
-	return h
+	return input
 }
 
-// inputOf returns a request's input as items.
-func inputOf(request value) []value {
-	if input := request.get("input"); !input.is('"') {
-		return input.list()
+func (responses) frame(h *history, request value) {
+	conversation := request.get("conversation")
+	h.tools, h.thread = request.get("tools"), cmp.Or(conversation.text(), conversation.str("id"))
+	h.stored = cmp.Or(request.str("previous_response_id"), h.thread)
+	h.addMessage("system", request.get("instructions"))
+}
+
+func (responses) add(h *history, it value) {
+	switch kind := it.str("type"); {
+	case kind == "message" || kind == "" && it.has("role"):
+		h.addMessage(it.str("role"), it.get("content"))
+	case kind == "mcp_approval_response":
+		h.add(fromTool, "", it.str("approval_request_id"))
+	case kind == "reasoning" || kind == "item_reference" || kind == "" || slices.Contains(inert, kind):
+	case kind == "compaction":
+		h.reply().ids = append(h.reply().ids, it.str("id"))
+	case strings.HasSuffix(kind, "_output") && !isHostedOutput(it) && !h.endsInHostedCall():
+		h.add(fromTool, cmp.Or(textOf(it.get("output")), textOf(it.get("tools"))), callID(it))
+	case isClientCall(it):
+		h.reply().addCall(callID(it), func() *call { return itemCall(it) })
+	default:
+		h.reply().read = append(h.reply().read, textOf(it))
 	}
-	return []value{literal(fields{"role": "user", "content": request.get("input")})}
+}
+
+// endsInHostedCall reports whether the last reply ran a tool at the provider's and left the client none, so that a result now is the provider's.
+func (h *history) endsInHostedCall() bool {
+	n := len(h.items) - 1
+	return n >= 0 && h.items[n].from == fromModel && len(h.items[n].ids) == 0 && len(h.items[n].read) > 0
 }
 
 // addItem adds an output item to a reply, and returns its call if it has one.
@@ -62,7 +66,7 @@ func (r *reply) addItem(it value) *call {
 		}
 	case kind == "compaction":
 		r.marks = append(r.marks, it.str("id"))
-	case kind != "reasoning" && kind != "image_generation_call" && !slices.Contains(strings.Fields(inert), kind):
+	case kind != "reasoning" && kind != "image_generation_call" && !slices.Contains(inert, kind):
 		if text := textOf(it.without("action", "arguments", "code", "queries")); text != "" {
 			r.read = append(r.read, text)
 		}

@@ -9,11 +9,11 @@ import (
 	"github.com/handrail/handrail/event"
 )
 
-const (
+var (
 	// inert lists the types of item that neither act nor bring anything in.
-	inert = "reasoning_deadline current_time_reminder configuration_update compaction_trigger additional_tools"
+	inert = []string{"reasoning_deadline", "current_time_reminder", "configuration_update", "compaction_trigger", "additional_tools"}
 	// hosted lists the types of item for what the provider has run itself.
-	hosted = "web_search_call file_search_call code_interpreter_call image_generation_call mcp_call mcp_list_tools clock_call program"
+	hosted = []string{"web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call", "mcp_call", "mcp_list_tools", "clock_call", "program"}
 )
 
 // isClientCall reports whether the client might act on an item.
@@ -26,7 +26,7 @@ func isClientCall(it value) bool {
 	case "tool_search_call", "video_read_call", "video_metadata_call":
 		return it.str("execution") != "server"
 	default:
-		known := slices.Contains(strings.Fields(inert), kind) || slices.Contains(strings.Fields(hosted), kind)
+		known := slices.Contains(inert, kind) || slices.Contains(hosted, kind)
 		return !known && !strings.HasSuffix(kind, "_output") && mayBeCall(it)
 	}
 }

@@ -48,8 +48,8 @@ type exchange struct {
 	streams bool
 	// seed starts every digest, so that none can be guessed, or match another client's.
 	seed digest
-	// own[i] identifies items[i], and chain[i] all that comes before it.
-	own, chain []digest
+	// chain[i] identifies all that comes before items[i].
+	chain []digest
 	// before is the bookmark of the stored history.
 	before bookmark
 	// here is the bookmark of this request.
@@ -70,11 +70,9 @@ func (x *exchange) recall(ctx context.Context) (err error) {
 
 // open finds the session, and tells it what is new.
 func (x *exchange) open(ctx context.Context) error {
-	x.own, x.chain = make([]digest, len(x.items)), make([]digest, len(x.items)+1)
+	x.chain = make([]digest, len(x.items)+1)
 	x.chain[0] = x.seed.then(digestOf(x.stored + x.before.Digest))
-	var scratch []byte
 	for i := range x.items {
-		x.own[i], scratch = x.items[i].digest(scratch)
 		x.chain[i+1] = x.chain[i].then(x.own[i])
 	}
 	x.here.Tools = x.seed.then(digestOf(string(x.tools.raw))).String()
@@ -146,8 +144,11 @@ func (x *exchange) landmark(reply *item, own digest, at int) string {
 // turn translates the history into events.
 func (x *exchange) turn(m match) guardrail.Turn {
 	t := guardrail.Turn{From: m.Place, Digest: x.chain[len(x.items)].String(), Named: x.session != ""}
-	if t.From.Session == "" {
+	if m.Session == "" {
 		t.From.Session = cmp.Or(x.session, x.prefix+"proxy-"+strings.ToLower(rand.Text()[:16]))
+		if x.user != nil { // whom the agent acts for matters even if no message has authority
+			t.Events = append(t.Events, event.Event{Type: event.Request, ID: "user", User: x.user})
+		}
 	}
 	if m.Tools != x.here.Tools {
 		if tools := toolsOf(x.tools); len(tools) > 0 {
@@ -155,7 +156,7 @@ func (x *exchange) turn(m match) guardrail.Turn {
 		}
 	}
 	if prompt := strings.Join(x.system, "\n\n"); prompt != "" && x.opts.SystemPrompts != Ignore {
-		e := event.Event{Type: event.Message, ID: "system-" + x.seed.then(digestOf(prompt)).String()[:12], Text: prompt}
+		e := event.Event{Type: event.Message, ID: x.name("system", digestOf(prompt)), Text: prompt}
 		if x.opts.SystemPrompts == Obey {
 			e.Type = event.Request
 		}
@@ -164,48 +165,52 @@ func (x *exchange) turn(m match) guardrail.Turn {
 	for i := 0; i < m.next-1 && !m.whole; i++ {
 		t.Earlier = append(t.Earlier, x.data(i))
 	}
-	var given *item // the reply at the match, if the history shows it
-	if m.next > 0 && !m.rewritten && x.items[m.next-1].from == fromModel {
-		given = &x.items[m.next-1]
-		if t.Heard = append(t.Heard, x.name(m.next-1)); m.Answered {
-			t.Answer = given.text
+	if given := m.next - 1; given >= 0 && !m.rewritten && x.items[given].from == fromModel {
+		if t.Heard = append(t.Heard, x.data(given).ID); m.Answered {
+			t.Answer = x.items[given].text
 		}
 	}
+	x.addNew(&t, m)
+	return t
+}
 
-	// What precedes a reply that the proxy never gave is history that it never saw.
-	unseen := m.next
+// addNew adds the items that follow a match. They are data, but for the results of the calls released there and the person's new request.
+func (x *exchange) addNew(t *guardrail.Turn, m match) {
+	// All up to the last reply that the proxy did not give is history that it never saw.
+	fresh := m.next
 	for i := m.next; i < len(x.items)-1; i++ {
 		if x.items[i].from == fromModel {
-			unseen = i + 1
+			fresh = i + 1
 		}
 	}
-	working := m.Calls || unseen > m.next && len(x.items[unseen-1].ids) > 0
+	working := m.Calls || fresh > m.next && len(x.items[fresh-1].ids) > 0
+	opening := m.Session == "" && x.stored == "" && fresh == 0
+	awaited := m.Calls
 	for i := m.next; i < len(x.items); i++ {
 		it, e := &x.items[i], x.data(i)
 		t.Heard = append(t.Heard, e.ID)
 		switch {
+		case it.from == fromModel:
+			awaited = awaited && m.rewritten && i == m.next
 		case it.from == fromTool:
-			if working = true; m.Calls && (i < unseen && given != nil && slices.Contains(given.ids, it.ids[0]) || unseen == m.next || m.rewritten && unseen == m.next+1) {
+			if working = working || i >= fresh; awaited {
 				e.Type, e.ID = event.Result, actionID(it.ids[0], m.Digest)
 			}
-		case it.from == fromUser && i >= unseen && x.opts.UserMessages.grant(working, m.Session == "" && x.stored == "" && unseen == 0):
-			e.Type, e.ID, e.User = event.Request, "request-"+x.chain[i+1].String()[:12], x.user
+		case it.from == fromUser && i >= fresh && x.opts.UserMessages.grant(working, opening):
+			e.Type, e.ID, e.User = event.Request, x.name("request", x.chain[i+1]), x.user
 		}
 		t.Events = append(t.Events, e)
 	}
-	if x.user != nil && m.Session == "" {
-		// Whom the agent acts for matters even if no message has authority.
-		t.Events = slices.Insert(t.Events, 0, event.Event{Type: event.Request, ID: "user", User: x.user})
-	}
-	return t
 }
 
 // data returns an item as text that anyone may have written.
 func (x *exchange) data(i int) event.Event {
-	return event.Event{Type: event.Message, ID: x.name(i), Text: strings.Join(append([]string{x.items[i].text}, x.items[i].read...), "\n")}
+	return event.Event{Type: event.Message, ID: x.name("message", x.own[i]), Text: strings.Join(append([]string{x.items[i].text}, x.items[i].read...), "\n")}
 }
 
-func (x *exchange) name(i int) string { return "message-" + x.seed.then(x.own[i]).String()[:12] }
+func (x *exchange) name(kind string, d digest) string {
+	return kind + "-" + x.seed.then(d).String()[:16]
+}
 
 // actionID returns a name for a call that is unique in its session, so that a later call is not taken for its repeat.
 func actionID(call, place string) string {
@@ -215,14 +220,14 @@ func actionID(call, place string) string {
 	return cmp.Or(call, "call") + "@" + place[:min(len(place), 8)]
 }
 
-// mark adds the notes by which a reply will be known.
-func (x *exchange) mark(notes map[string]any, r *reply, b bookmark) {
+// mark adds the notes by which a reply will be known, once judged or, if hoped is set, should all its calls be allowed.
+func (x *exchange) mark(notes map[string]any, r *reply, b bookmark, hoped bool) {
 	given := item{from: fromModel, text: r.text.String() + r.notice, ids: r.marks}
 	if r.withheld {
 		given.text = r.notice
 	}
 	for _, c := range r.calls {
-		if c.allowed {
+		if c.allowed || hoped {
 			given.addCall(c.id, func() *call { return c })
 			b.Calls = true
 		} else if r.id != "" {

@@ -169,7 +169,8 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q was rebuilt as %q", data, v.without().raw)
 		}
 		for _, d := range dialects {
-			toolsOf(d.history(v).tools)
+			h, _, _ := new(readings).read(digest{}, d, data)
+			toolsOf(h.tools)
 		}
 	})
 }

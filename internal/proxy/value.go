@@ -20,6 +20,8 @@ import (
 // The zero value is an absent one. Looking into it, or into a value of another kind, finds nothing.
 type value struct {
 	raw jsontext.Value
+	// end is the offset in its document at which it ends.
+	end int
 	// name is set for a member of an object.
 	name string
 	kids []value
@@ -64,7 +66,7 @@ func (p *parser) value() (value, error) {
 	if kind != '{' && kind != '[' {
 		raw, err := p.dec.ReadValue()
 		end := int(p.dec.InputOffset())
-		return value{raw: p.data[end-len(raw) : end : end], doubt: p.doubt}, err
+		return value{raw: p.data[end-len(raw) : end : end], end: end, doubt: p.doubt}, err
 	}
 	if _, err := p.dec.ReadToken(); err != nil || p.dec.StackDepth() > deepest {
 		return value{}, errors.ErrUnsupported
@@ -89,7 +91,7 @@ func (p *parser) value() (value, error) {
 	_, err := p.dec.ReadToken()
 	kids, end := slices.Clone(p.stack[first:]), p.dec.InputOffset()
 	p.stack = p.stack[:first]
-	return value{raw: p.data[start:end:end], kids: kids, doubt: p.doubt}, err
+	return value{raw: p.data[start:end:end], end: int(end), kids: kids, doubt: p.doubt}, err
 }
 
 // literal returns the JSON of a value, of a list of them, or of plain Go data.
@@ -110,14 +112,6 @@ func (v value) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	return v.raw, nil
-}
-
-// instead returns v's bytes or, if it is still the same as a document, all those that the document was read from.
-func (v value) instead(document value, data []byte) []byte {
-	if bytes.Equal(v.raw, document.raw) {
-		return data
-	}
-	return v.raw
 }
 
 func (v value) is(kind byte) bool { return len(v.raw) > 0 && v.raw[0] == kind }
