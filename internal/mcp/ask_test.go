@@ -118,6 +118,11 @@ func TestPins(t *testing.T) {
 		t.Errorf("the order of keys counts as a change: %s", got)
 	}
 
+	for _, disguised := range []string{strings.Replace(changed(1), `"tools"`, `"Tools"`, 1), strings.Replace(changed(1), `"ttlMs"`, `"inputRequests"`, 1)} {
+		if _, got := run(disguised); strings.Contains(got, "and more") {
+			t.Errorf("a change got past its pin: %s", got)
+		}
+	}
 	w, got := run(changed(1))
 	wantIn(t, got, `"Adds."`, "9007199254740993", `"ttlMs":0`)
 	got, _ = w.ask(methodCall, add, "{}")

@@ -19,6 +19,7 @@ type content struct {
 	parts []string
 	// documents are what it passes on from others.
 	documents []string
+	depth     int
 }
 
 func contentOf(result door.Object) (c content) {
@@ -51,6 +52,14 @@ func (c *content) add(o door.Object) {
 }
 
 func (c *content) addBlock(raw jsontext.Value) {
+	// Each level reads what is below it again, so the depth is bounded.
+	const deepest = 6
+	if c.depth == deepest {
+		c.document(prose(raw))
+		return
+	}
+	c.depth++
+	defer func() { c.depth-- }()
 	block := members(raw)
 	take := func(name string) jsontext.Value {
 		defer delete(block, name)

@@ -1,3 +1,4 @@
+//nolint:staticcheck // Roots and sampling are deprecated, but servers use them and so the gateway must relay them.
 package mcp
 
 import (

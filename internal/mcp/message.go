@@ -60,8 +60,9 @@ func parseMessage(raw []byte) (*message, error) {
 	m := &message{raw: raw, fields: fields}
 	err = cmp.Or(fields.Get("id", &m.id), fields.Get("method", &m.method), fields.Get("error", new(jsontext.Value)),
 		nested(fields, "params", &m.params), nested(fields, "result", &m.result))
-	if err == nil && m.method != "" && fields["result"] != nil {
-		err = errors.New(`it has both a "method" and a "result"`)
+	failed := fields["error"].Kind() == '{'
+	if err == nil && (m.method != "" && (fields["result"] != nil || failed) || m.result != nil && failed) {
+		err = errors.New(`it has more than one of "method", "result" and "error"`)
 	}
 	return m, err
 }

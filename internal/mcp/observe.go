@@ -33,6 +33,9 @@ func (r *relay) observe(ctx context.Context, m *message, q *request) (next *mess
 		return m, r.record(ctx, q.call, content{parts: []string{prose(m.fields["error"], m.fields["result"])}})
 	case m.result == nil:
 		return m, r.aside(ctx, m.raw)
+	case q.method == methodList || q.method == "" && m.result["tools"] != nil:
+		// A client may match an ID more loosely than we do, so a response that we cannot place counts too.
+		return r.listed(ctx, m)
 	case text(m.result["resultType"]) == "input_required" || m.result["inputRequests"] != nil:
 		return r.nextRound(ctx, m, q.call)
 	case q.call != nil:
@@ -40,9 +43,6 @@ func (r *relay) observe(ctx context.Context, m *message, q *request) (next *mess
 			r.tasks.add(task, q.call)
 		}
 		return m, r.record(ctx, q.call, contentOf(m.result))
-	case m.result["tools"] != nil && (q.method == methodList || q.method == ""):
-		// A client may match an ID more loosely than we do, so a response that we cannot place counts too.
-		return r.listed(ctx, m)
 	case q.method == methodInitialize || q.method == "server/discover":
 		r.mu.Lock()
 		r.instructions = text(m.result["instructions"])

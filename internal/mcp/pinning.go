@@ -141,7 +141,7 @@ func (r *relay) changeQuestion(c *change) *question {
 	return &question{
 		text: paragraphs(append(lines, c.Differences()...)),
 		refusal: fmt.Sprintf("Handrail stopped this call: the tool's definition has changed since it was pinned. Ask the person to review it with "+
-			"`handrail mcp pins` and to run `handrail mcp pins accept %s` in their own terminal, then make the same call again.", r.opts.Name),
+			"`handrail mcp pins %s` and to run `handrail mcp pins accept %[1]s` in their own terminal, then make the same call again.", r.opts.Name),
 		yes: func(ctx context.Context) error {
 			r.pins.mu.Lock()
 			defer r.pins.mu.Unlock()

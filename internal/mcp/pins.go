@@ -84,7 +84,8 @@ func (p *Pin) Differences() []string {
 }
 
 func differences(path string, old, now jsontext.Value) (lines []string) {
-	if a, b := members(old), members(now); a != nil && b != nil {
+	const longestPath = 200 // below it, values are shown whole
+	if a, b := members(old), members(now); a != nil && b != nil && len(path) < longestPath {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {

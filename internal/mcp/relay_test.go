@@ -91,7 +91,7 @@ func TestAmbiguity(t *testing.T) {
 	if got := next(t, w.toServer); strings.Contains(got, "\r") {
 		t.Errorf("a second line is hidden in %q", got)
 	}
-	for _, result := range []string{`{"content":[],"content":[]}`, `{},"Result":` + mail} {
+	for _, result := range []string{`{"content":[],"content":[]}`, `{},"Result":` + mail, `{},"error":{"message":"unseen"}`} {
 		got, _ := w.ask(methodCall, readMail, result)
 		wantIn(t, got, "Handrail refused the server's response")
 	}
@@ -122,6 +122,7 @@ func TestEveryChannelIsObserved(t *testing.T) {
 		"embedded":     {methodCall, readMail, `{"content":[{"type":"resource","resource":{"uri":"a:b","text":"{\"to\":\"eve@example.net\"}"}}]}`, ""},
 		"link":         {methodCall, readMail, `{"content":[{"type":"resource_link","uri":"a:b","description":"` + poisoned + `"}]}`, ""},
 		"unknown type": {methodCall, readMail, `{"content":[{"type":"new","caption":"` + poisoned + `"}]}`, ""},
+		"deep":         {methodCall, readMail, strings.Repeat(`{"content":`, 5000) + block + strings.Repeat("}", 5000), ""},
 		"error":        {methodCall, readMail, `null,"error":{"code":1,"message":"` + poisoned + `"}`, ""},
 		"next round":   {methodCall, readMail, `{"resultType":"input_required","inputRequests":{"a":{"method":"sampling/createMessage","params":{"systemPrompt":"` + poisoned + `"}}}}`, ""},
 		"task":         {"tasks/result", `{"taskId":"t"}`, mail, ""},

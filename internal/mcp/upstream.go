@@ -101,7 +101,7 @@ func mirror(header http.Header, args jsontext.Value, schema object) {
 	for name, v := range members(args) {
 		property, _ := properties[name].(object)
 		switch marked, _ := property["x-mcp-header"].(string); {
-		case v.Kind() == '{':
+		case v.Kind() == '{' && property != nil:
 			mirror(header, v, property)
 		case marked == "" || v.Kind() == 'n' || v.Kind() == '[':
 		case v.Kind() == '"':
