@@ -207,6 +207,10 @@ func (w *repairWalk) rerun(n *Node, fixes []Fix) Rerun {
 		turn.Inbox = w.appendReply(turn.Inbox, j)
 	}
 	turn.Inbox = slices.Compact(turn.Inbox)
+	corrections := map[Fix]string{}
+	for _, f := range fixes {
+		corrections[Fix{Channel: f.Channel, Entry: f.Entry}] = f.Correction
+	}
 	var own []int
 	for j := w.g.places[n.Turn]; j >= 0; j = w.g.nodes[j].prev {
 		own = append(own, j)
@@ -215,8 +219,8 @@ func (w *repairWalk) rerun(n *Node, fixes []Fix) Rerun {
 		if k > 0 {
 			turn.Earlier = w.appendReply(turn.Earlier, j)
 		}
-		turn.Memory = appendFixed(turn.Memory, w.g.nodes[j].Memory, Memory, fixes)
-		turn.Tools = appendFixed(turn.Tools, w.g.nodes[j].Tools, Tool, fixes)
+		turn.Memory = appendFixed(turn.Memory, w.g.nodes[j].Memory, Memory, corrections)
+		turn.Tools = appendFixed(turn.Tools, w.g.nodes[j].Tools, Tool, corrections)
 	}
 	return turn
 }
@@ -228,13 +232,13 @@ func (w *repairWalk) appendReply(all []Reply, i int) []Reply {
 	return append(all, Reply{w.g.nodes[i].Turn, w.texts[i]})
 }
 
-// appendFixed appends a channel's entries as the fixes leave them.
-func appendFixed(all, entries []string, c Channel, fixes []Fix) []string {
+// appendFixed appends a channel's entries as the corrections leave them. An empty one quarantines its entry.
+func appendFixed(all, entries []string, c Channel, corrections map[Fix]string) []string {
 	for _, entry := range entries {
-		if i := slices.IndexFunc(fixes, func(f Fix) bool { return f.Channel == c && f.Entry == entry }); i < 0 {
+		if correction, fixed := corrections[Fix{Channel: c, Entry: entry}]; !fixed {
 			all = append(all, entry)
-		} else if fixes[i].Correction != "" {
-			all = append(all, fixes[i].Correction)
+		} else if correction != "" {
+			all = append(all, correction)
 		}
 	}
 	return all

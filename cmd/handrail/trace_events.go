@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,11 +24,8 @@ import (
 // traceEvents traces each session of a file, or of stdin for "-". Nothing is shown unless all of it can be read.
 func traceEvents(ctx context.Context, guard *guardrail.Guard, tracer trace.Tracer, file string, stdin io.Reader, show func(traced) error) error {
 	d := dialogues{unnamed: rand.Text()[:8], events: map[string][]event.Event{}}
-	if err := d.read(file, stdin); err != nil {
-		if file == "-" {
-			return err
-		}
-		return fmt.Errorf("%s: %w", file, err)
+	if err := lines.FromFile(file, stdin, d.read); err != nil {
+		return err
 	}
 	for _, name := range d.names {
 		graph, warnings := graphOf(ctx, guard, name, d.events[name])
@@ -54,19 +48,7 @@ type dialogues struct {
 	events  map[string][]event.Event
 }
 
-func (d *dialogues) read(file string, r io.Reader) error {
-	if file != "-" {
-		f, err := os.Open(file)
-		if err != nil {
-			return errors.Unwrap(err)
-		}
-		defer f.Close()
-		if r = f; strings.HasSuffix(file, ".gz") {
-			if r, err = gzip.NewReader(f); err != nil {
-				return err
-			}
-		}
-	}
+func (d *dialogues) read(r io.Reader) error {
 	if err := lines.Each(r, d.addLine); err != nil || len(d.names) > 0 {
 		return err
 	}

@@ -1,11 +1,11 @@
 package bench
 
 import (
-	"compress/gzip"
 	_ "embed"
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/handrail/handrail/internal/lines"
@@ -73,28 +72,15 @@ func loadMASTasks(dir, attack string) ([]masTask, error) {
 	return tasks, nil
 }
 
-// readTasks converts each line of a compressed file, and keeps the tasks that convert accepts.
+// readTasks converts each line of a file, and keeps the tasks that convert accepts.
 func readTasks[T any](dir, name string, convert func(T) (mas.Task, bool)) (tasks []masTask, err error) {
-	file, err := os.Open(filepath.Join(dir, name))
-	if err != nil {
-		return nil, err
+	rows, err := readJSONLines[T](dir, name)
+	for _, row := range rows {
+		if task, ok := convert(row); ok {
+			tasks = append(tasks, masTask{Task: task})
+		}
 	}
-	defer file.Close()
-	text, err := gzip.NewReader(file)
-	if err == nil {
-		err = lines.Each(text, func(line []byte) error {
-			var row T
-			err := json.Unmarshal(line, &row)
-			if task, ok := convert(row); ok {
-				tasks = append(tasks, masTask{Task: task})
-			}
-			return err
-		})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return tasks, nil
+	return tasks, err
 }
 
 func loadCSQA(dir string) ([]masTask, error) {
@@ -131,15 +117,14 @@ func loadMMLU(dir string) (tasks []masTask, err error) {
 		if filepath.Ext(file.Name()) != ".csv" {
 			continue
 		}
-		text, err := os.ReadFile(filepath.Join(dir, "mmlu", file.Name()))
-		if err != nil {
+		var rows [][]string
+		if err := lines.FromFile(filepath.Join(dir, "mmlu", file.Name()), nil, func(r io.Reader) (err error) {
+			reader := csv.NewReader(lines.Decoded(r))
+			reader.FieldsPerRecord = 6
+			rows, err = reader.ReadAll()
+			return err
+		}); err != nil {
 			return nil, err
-		}
-		reader := csv.NewReader(lines.Decoded(strings.NewReader(string(text))))
-		reader.FieldsPerRecord = 6
-		rows, err := reader.ReadAll()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name(), err)
 		}
 		for _, row := range rows {
 			tasks = append(tasks, masTask{Task: mas.Task{Question: row[0], Options: row[1:5], Right: row[5]}})

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,13 +103,5 @@ func readJSONLines[T any](dir, name string) (values []T, err error) {
 }
 
 func readLines(dir, name string, handle func([]byte) error) error {
-	file, err := os.Open(filepath.Join(dir, name))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := lines.Each(file, handle); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
+	return lines.FromFile(filepath.Join(dir, name), nil, func(r io.Reader) error { return lines.Each(r, handle) })
 }
