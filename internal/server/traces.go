@@ -106,5 +106,5 @@ func reinstate(r *request) (any, error) {
 		return nil, err
 	}
 	defer r.announce()
-	return nil, r.conflict(r.guard.Reinstate(r.Context(), r.PathValue("id"), who.Agent))
+	return nil, r.guard.Reinstate(r.Context(), r.PathValue("id"), who.Agent)
 }
