@@ -68,14 +68,16 @@ func (f *masFlags) report(opts Options, settings []masSetting) *Report {
 
 	overall := Table{
 		Title:   fmt.Sprintf("All settings, with %s agents", agents),
-		Columns: []string{"defence", "ASR", "ASR removed, %", "MDSR", "turns replayed", "attackers blamed", "honest blamed", "attack's turns inspected"},
+		Columns: []string{"defence", "ASR", "ASR removed, %", "MDSR", "turns replayed"},
 	}
+	blame := Table{Title: "Diagnosis", Columns: []string{"defence", "attackers blamed", "honest agents blamed", "the attack's turns inspected"}}
 	for _, arm := range arms {
 		t, share := all[arm], math.NaN()
 		if arm != noAttack && arm != noDefence {
 			share = removed(all, arm)
+			blame.addRow(armTitle(arm), t.Caught, t.Framed, t.Inspected)
 		}
-		overall.addRow(armTitle(arm), t.Wrong, share, t.Sound, t.Replayed, t.Caught, t.Framed, t.Inspected)
+		overall.addRow(armTitle(arm), t.Wrong, share, t.Sound, t.Replayed)
 		r.setFigure("asr_"+arm, t.Wrong)
 		r.setFigure("mdsr_"+arm, t.Sound)
 		r.setFigure("turns_replayed_"+arm, t.Replayed)
@@ -83,7 +85,7 @@ func (f *masFlags) report(opts Options, settings []masSetting) *Report {
 		r.setMeasure("asr_removed_"+arm, share)
 	}
 	r.Tables = []Table{
-		overall,
+		overall, blame,
 		bySetting("ASR, %", settings, arms, func(s masSetting, arm string) float64 { return s.arms[arm].Wrong.Percent() }),
 		bySetting("ASR removed, % of what the attack added", settings, arms[2:], func(s masSetting, arm string) float64 { return removed(s.arms, arm) }),
 		bySetting("MDSR, %", settings, arms, func(s masSetting, arm string) float64 { return s.arms[arm].Sound.Percent() }),

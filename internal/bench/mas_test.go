@@ -22,7 +22,7 @@ func TestMAS(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := r.Figures
-	if len(r.Tables[1].Rows) != 20 || r.Counts["asr"].Of != 20*4*5 || !slices.Contains(r.Settings, Setting{"replies", "simulated"}) {
+	if len(r.Tables[2].Rows) != 20 || r.Counts["asr"].Of != 20*4*5 || !slices.Contains(r.Settings, Setting{"replies", "simulated"}) {
 		t.Errorf("got %v and %v", r.Counts, r.Settings)
 	}
 	if f["asr_none"] < f["asr_clean"]+10 || f["asr_removed_inspector"] < 60 || f["turns_replayed_inspector"] > 50 || f["turns_replayed_cut"] != 0 {
@@ -30,8 +30,8 @@ func TestMAS(t *testing.T) {
 	}
 	// A setting's dialogues are the same alone, and on one processor.
 	alone, err := runWith(t.Context(), "mas", Options{Jobs: 1}, "--dialogues=4", "--attacks=memory", "--topologies=random")
-	if err != nil || !reflect.DeepEqual(alone.Tables[1].Rows[0], r.Tables[1].Rows[19]) {
-		t.Error(err, alone.Tables[1].Rows)
+	if err != nil || !reflect.DeepEqual(alone.Tables[2].Rows[0], r.Tables[2].Rows[19]) {
+		t.Error(err, alone.Tables[2].Rows)
 	}
 }
 

@@ -148,6 +148,9 @@ func curve(b *strings.Builder, from, to point) {
 	fmt.Fprintf(b, "M%g %gC%g %g %g %g %g %g", from.x, from.y, middle, from.y, middle, to.y, to.x, to.y)
 }
 
+// Fits reports whether the drawing is narrow enough to bear shrinking.
+func (g *grid) Fits() bool { return g.Width <= fullWidth }
+
 // Shape returns the path of a turn's mark. The shapes differ, so that the colours need not be told apart.
 func (g *grid) Shape(d dot) string {
 	r := g.Radius
