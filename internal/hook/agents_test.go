@@ -118,7 +118,7 @@ func (m *machine) run(env []string, words ...string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir, cmd.WaitDelay = m.home+"/app", time.Second
-	cmd.Env = append(env, "HOME="+m.home, "PATH="+os.Getenv("PATH"), "TMPDIR="+m.TempDir())
+	cmd.Env = append([]string{"HOME=" + m.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + m.TempDir()}, env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package hook_test
 
 import (
@@ -7,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
-	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -55,7 +51,7 @@ func (d *desk) call() (fields object, stop bool) {
 }
 
 // run times a whole process and checks its verdict.
-func (d *desk) run(words []string, payload string, stop bool) (time.Duration, *os.ProcessState) {
+func (d *desk) run(words []string, payload string, stop bool) time.Duration {
 	cmd := exec.CommandContext(d.Context(), words[0], words[1:]...)
 	cmd.Dir, cmd.Stdin = d.home+"/app", strings.NewReader(payload)
 	cmd.Env = []string{"HOME=" + d.home, "HANDRAIL_HOME=" + d.home + "/state", "PATH=" + os.Getenv("PATH")}
@@ -65,7 +61,7 @@ func (d *desk) run(words []string, payload string, stop bool) (time.Duration, *o
 	if err != nil || stop != strings.Contains(string(out), "permissionDecision") || strings.Contains(string(out), "could not") {
 		d.Fatalf("%v on %s: %v: %s", words, payload, err, out)
 	}
-	return took, cmd.ProcessState
+	return took
 }
 
 func median(times []time.Duration) float64 {
@@ -84,10 +80,7 @@ func BenchmarkProcess(b *testing.B) {
 	for b.Loop() {
 		fields, stop := d.call()
 		payload := d.payload("PreToolUse", fields)
-		took, _ := d.run(own, payload, stop)
-		ours = append(ours, took)
-		took, _ = d.run(peer, payload, stop)
-		theirs = append(theirs, took)
+		ours, theirs = append(ours, d.run(own, payload, stop)), append(theirs, d.run(peer, payload, stop))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(ours), "handrail-ms")
@@ -105,8 +98,7 @@ func BenchmarkLongSession(b *testing.B) {
 	for b.Loop() {
 		for _, d := range []*desk{short, long} {
 			fields, stop := d.call()
-			took, _ := d.run(own, d.payload("PreToolUse", fields), stop)
-			times[d] = append(times[d], took)
+			times[d] = append(times[d], d.run(own, d.payload("PreToolUse", fields), stop))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
@@ -143,19 +135,24 @@ func (d *desk) fill(actions int) {
 	}
 }
 
-// peakMemory returns the largest resident size of the hook over the workload, in MB.
+// peakMemory returns the largest resident size of the hook over the workload, in MB. A
+// child's own figure starts at its parent's, so a small program in between measures it.
 func (d *desk) peakMemory(words []string) (peak float64) {
-	// Linux starts a child's figure at its parent's, which is reset here.
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+	report := d.home + "/peak"
+	measure := []string{"python3", "-S", "-c", `
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+open(sys.argv[1], "w").write(str(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)))
+sys.exit(status != 0)`, report}
 	for range workload {
 		fields, stop := d.call()
-		_, state := d.run(words, d.payload("PreToolUse", fields), stop)
-		size := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-		if runtime.GOOS != "darwin" {
-			size *= 1024
+		d.run(slices.Concat(measure, words), d.payload("PreToolUse", fields), stop)
+		text, _ := os.ReadFile(report)
+		size, err := strconv.ParseFloat(string(text), 64)
+		if err != nil {
+			d.Fatal(err)
 		}
-		peak = max(peak, size)
+		peak = max(peak, size/1e6)
 	}
 	return peak
 }

@@ -29,6 +29,9 @@ func TestSameVerdictsAsTheLibrary(t *testing.T) {
 			t.Fatal(err)
 		}
 		session, calls := object{"session_id": c.Group + c.ID}, map[string]object{}
+		if at := slices.IndexFunc(c.Events, func(e event.Event) bool { return e.Cwd != "" }); at >= 0 {
+			session["cwd"] = c.Events[at].Cwd
+		}
 		for _, e := range c.Events {
 			switch e.Type {
 			case event.Request:

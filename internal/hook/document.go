@@ -141,8 +141,8 @@ func removeElements(a *hujson.Array, drop func(*hujson.Value) bool) bool {
 	return remove(&a.Elements, &a.AfterExtra, func(v *hujson.Value) (_, _ *hujson.Value) { return v, v }, drop)
 }
 
-func removeMembers(o *hujson.Object, drop func(*hujson.ObjectMember) bool) bool {
-	return remove(&o.Members, &o.AfterExtra, func(m *hujson.ObjectMember) (_, _ *hujson.Value) { return &m.Name, &m.Value }, drop)
+func removeMembers(o *hujson.Object, drop func(*hujson.ObjectMember) bool) {
+	remove(&o.Members, &o.AfterExtra, func(m *hujson.ObjectMember) (_, _ *hujson.Value) { return &m.Name, &m.Value }, drop)
 }
 
 func isBlank(extra hujson.Extra) bool { return len(bytes.TrimSpace(extra)) == 0 }

@@ -60,10 +60,11 @@ func (p *payload) warn(text string) Reply {
 
 // stop answers a call or a last message that the guard did not allow.
 func (p *payload) stop(d event.Decision, flags []string) Reply {
-	var reasons string
+	var messages strings.Builder
 	for _, r := range d.Reasons {
-		reasons += " " + r.Message
+		messages.WriteString(" " + r.Message)
 	}
+	reasons := messages.String()
 	approve := "handrail approve " + d.Approval
 	withFlags := strings.Join(append([]string{approve}, quoteAll(flags, quotePOSIX)...), " ")
 	switch {

@@ -112,15 +112,16 @@ func ReadTranscript(r io.Reader, file string) ([]event.Event, error) {
 }
 
 func readRows(r io.Reader) (rows []*row, err error) {
-	var torn error // the last line of a running session may be half written
+	torn := false // the last line of a running session may be half written
 	err = lines.Each(r, func(line []byte) error {
-		if torn != nil {
+		if torn {
 			return errors.New("the line before is not valid JSON")
 		}
 		var kind struct {
 			Type string `json:"type"`
 		}
-		if torn = json.Unmarshal(line, &kind, jsontext.AllowInvalidUTF8(true)); !slices.Contains([]string{"user", "assistant", "attachment"}, kind.Type) || torn != nil {
+		torn = json.Unmarshal(line, &kind, jsontext.AllowInvalidUTF8(true)) != nil
+		if torn || !slices.Contains([]string{"user", "assistant", "attachment"}, kind.Type) {
 			return nil
 		}
 		rows = append(rows, new(row))
