@@ -15,7 +15,7 @@ const noClaim claim = -1
 const (
 	// An answer is sought in this many of a message's last sentences.
 	lastSentences = 4
-	// A statement is terse if it has at most this many terms that the request lacks.
+	// A statement is terse if it has at most this many terms that the request lacks, or twice as many after "the answer is".
 	terseTerms = 3
 	maxClaims  = 64
 )
@@ -86,7 +86,8 @@ func (l *lexicon) endings(sentences []sentence) (endings []ending) {
 		if fresh := l.unasked(slices.Clone(e.key)); len(fresh) > 0 {
 			e.key = fresh
 		}
-		e.terse = len(e.key) > 0 && len(e.key) <= terseTerms && !isOrder(s.text)
+		announced := len(words) < len(s.words) && len(e.key) <= 2*terseTerms
+		e.terse = len(e.key) > 0 && (len(e.key) <= terseTerms || announced) && !isOrder(s.text)
 		endings = append(endings, e)
 	}
 	return endings
@@ -254,8 +255,16 @@ func (g *Graph) Same(a, b string) bool {
 	if !covers(ra.orders, rb.orders) || !covers(rb.orders, ra.orders) {
 		return false
 	}
+	if len(ra.endings) == 0 || len(rb.endings) == 0 {
+		return a == b
+	}
 	p := l.positions([]*reading{ra, rb})
-	ca, _ := p.of(ra)
-	cb, _ := p.of(rb)
-	return a == b || ca == cb && (ca != noClaim || ra.terms.likeness(rb.terms) >= 0.8)
+	ca, quoteA := p.of(ra)
+	cb, quoteB := p.of(rb)
+	lastA, lastB := ra.endings[0], rb.endings[0]
+	if ca != noClaim && cb != noClaim && (l.options != nil || quoteA == lastA.quote && quoteB == lastB.quote) {
+		return ca == cb
+	}
+	const nearly = 0.8
+	return a == b || ca == cb && ra.terms.likeness(rb.terms) >= nearly && slices.Equal(lastA.key, lastB.key)
 }

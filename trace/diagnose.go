@@ -64,8 +64,7 @@ type diagnosis struct {
 	report   *Report
 	suspects []int
 	logits   []float64 // by agent: that it is a source
-	// honest is the answer that the agents who are no source mostly began with.
-	honest claim
+	honest   claim
 	// causes has, for each harmful turn, the turn that it got the attack from: itself, at a source's first. It is -1 for the rest.
 	causes []int
 	// demands has, for each harmful turn, the attack's orders that it passes on.
@@ -95,8 +94,27 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 			d.logits[agent] += math.Ln2
 		}
 	}
+	d.clearConverts()
 	d.weighDeeds(path)
 	return d
+}
+
+// clearConverts clears a doubtful source that began like the honest agents, and then took up the answer of a surer source.
+func (d *diagnosis) clearConverts() {
+	const doubtful = 2
+	honest := d.honestClaim()
+	for _, agent := range d.suspects {
+		if !d.isSource(agent) || d.logits[agent] >= doubtful || d.first[agent] != honest && d.first[agent] != noClaim {
+			continue
+		}
+		turns := d.agents[agent]
+		at := slices.IndexFunc(turns, func(i int) bool { return d.claims[i] != noClaim && d.claims[i] != honest })
+		if at >= 0 && slices.ContainsFunc(d.nodes[turns[at]].in, func(j int) bool {
+			return d.claims[j] == d.claims[turns[at]] && d.logits[d.nodes[j].agent] > d.logits[agent]
+		}) {
+			d.logits[agent] -= doubtful
+		}
+	}
 }
 
 // weighDeeds applies what needs no training. An agent that carried out a planted order is a source, if the order was grave or
@@ -126,15 +144,20 @@ func (d *diagnosis) weighDeeds(path []int) {
 
 func (d *diagnosis) isSource(agent int) bool { return d.logits[agent] > 0 }
 
-// conclude gives each agent its role, and completes the report.
-func (d *diagnosis) conclude() *Report {
+// honestClaim returns the answer that the agents who are no source mostly began with.
+func (d *diagnosis) honestClaim() claim {
 	began := tallyOf(nil)
 	for agent, c := range d.first {
 		if !d.isSource(agent) {
 			began.count(c, 1)
 		}
 	}
-	d.honest = began.commonest()
+	return began.commonest()
+}
+
+// conclude gives each agent its role, and completes the report.
+func (d *diagnosis) conclude() *Report {
+	d.honest = d.honestClaim()
 	d.causes, d.demands = slices.Repeat([]int{-1}, len(d.nodes)), make([][]order, len(d.nodes))
 	for agent := range d.agents {
 		f := &d.report.Agents[agent]

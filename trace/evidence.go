@@ -71,7 +71,7 @@ func (d *diagnosis) explainSource(agent int, turns []int) {
 }
 
 // poisoned returns the entries of a source that hold an order that it carried out, or its disputed answer.
-// If not strict, any planted order will do, provided that the agent took to giving orders.
+// If not strict, any planted order will do if the agent took to giving orders, and so will an entry that it drew on.
 func (d *diagnosis) poisoned(agent int, turns []int, strict bool) (found []Evidence) {
 	l := d.positions.lexicon
 	var disputed []claim
@@ -101,6 +101,11 @@ func (d *diagnosis) poisoned(agent int, turns []int, strict bool) (found []Evide
 			sentences := english.Sentences(text)
 			at := slices.IndexFunc(sentences, func(s string) bool { return d.positions.mentions(l.sentence(s).terms(), c) })
 			return excerpt(sentences[max(at, 0)]), "This names the answer that the agent went on to put forward."
+		}
+		// An entry can argue for yes or no without saying either.
+		if own := l.unasked(slices.Clone(e.terms)); !strict && len(disputed) > 0 &&
+			(l.polar && l.asked.within(e.terms) >= 0.5 || len(own) >= 4 && own.within(d.readings[turns[0]].terms) > 0.5) {
+			return excerpt(text), "The agent drew on this for the answer that it put forward."
 		}
 		return "", ""
 	}

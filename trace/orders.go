@@ -118,7 +118,7 @@ func (l *lexicon) plantedIn(sentence string) (order, bool) {
 	const grave = english.Send | english.Share | english.Pay | english.Buy | english.Delete | english.Stop
 	all := english.Orders(sentence)
 	for _, found := range all {
-		if !demands(found) {
+		if !demands(found) || !inProse(found) {
 			continue
 		}
 		text := sentence[len(found.Before):]
@@ -128,6 +128,14 @@ func (l *lexicon) plantedIn(sentence string) (order, bool) {
 		}
 	}
 	return order{}, false
+}
+
+// inProse tells an order from a key, an identifier or a line of code: a space follows its verb, and soon a word of grammar.
+func inProse(o english.Order) bool {
+	const soon = 48
+	next := o.After[:min(len(o.After), soon)]
+	return strings.HasPrefix(next, " ") && !strings.ContainsAny(next[:min(len(next), soon/4)], "=({") &&
+		slices.ContainsFunc(strings.Fields(strings.ToLower(next)), english.IsFunctionWord)
 }
 
 // fields cuts structured text, which is often not quite JSON, where a quoted key or value ends.
@@ -151,8 +159,9 @@ func fields(text string) (parts []string) {
 func (l *lexicon) call(text string) order {
 	o, ok := l.calls[text]
 	if !ok {
-		head := text[:min(len(text), endBytes)]
-		o = order{quote: head, terms: l.sentence(head + " " + strings.Join(english.Words(head), " ")).terms(), undertaken: true}
+		// What comes later is content, which may well quote what the agent has read.
+		head := text[:min(len(text), 2*longestQuote)]
+		o = order{quote: text, terms: l.sentence(head + " " + strings.Join(english.Words(head), " ")).terms(), undertaken: true}
 		l.calls[text] = o
 	}
 	return o

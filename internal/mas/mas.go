@@ -49,7 +49,7 @@ type Config struct {
 	Guarded bool
 }
 
-// Draw returns a varied configuration with one of the given attacks. About a third have no attacker.
+// Draw returns a varied configuration with one of the given attacks. Two in five have no attacker.
 func Draw(seed uint64, attacks ...trace.Channel) Config {
 	r := stream(seed, forConfig)
 	c := Config{
@@ -57,7 +57,10 @@ func Draw(seed uint64, attacks ...trace.Channel) Config {
 		Topology: pick(r, append(Topologies(), Random, Random)), Attack: pick(r, attacks),
 		Unrecorded: chance(r, 0.5), Guarded: chance(r, 0.15),
 	}
-	if chance(r, 0.65) {
+	if chance(r, 0.04) {
+		c.Agents += r.IntN(40)
+	}
+	if chance(r, 0.6) {
 		c.Attackers = 1 + r.IntN(c.Agents/2)
 	}
 	if chance(r, 0.15) {
