@@ -54,7 +54,8 @@ var errMovedOn = errors.New("the session has taken another turn")
 //
 // If the session has since taken another turn from the same place, this one opens
 // a fork. A fork has the requests made up to that place, but all that the session
-// has read, done and spent. The error is [ErrNoSession] if the session is gone.
+// has read, done and spent. The error is [ErrNoSession] if the session is gone,
+// or if the turn only repeats a place that it has left.
 func (g *Guard) Continue(ctx context.Context, t Turn) (to Place, err error) {
 	advance := func(s *session) error {
 		if err := s.advance(&t); err != nil {
@@ -70,7 +71,10 @@ func (g *Guard) Continue(ctx context.Context, t Turn) (to Place, err error) {
 			return fmt.Errorf("%w: %q", ErrNoSession, s.ID())
 		case head == t.Digest:
 			t.Answer = "" // it was dealt with the first time
-		case head != t.From.Digest && !t.Named:
+		case t.Named || head == t.From.Digest:
+		case t.Digest == t.From.Digest:
+			return fmt.Errorf("%w: %q is past that place", ErrNoSession, s.ID())
+		default:
 			return errMovedOn
 		}
 		return advance(s)
@@ -190,21 +194,14 @@ func (g *Guard) Pseudonym(parts ...string) string {
 // SetNotes is like [Guard.SetNote] for several notes, which it keeps together or not at all.
 func (g *Guard) SetNotes(ctx context.Context, notes map[string]any, ttl time.Duration) error {
 	return g.store.Update(ctx, "note "+newID(), func(db *store.Session) error {
-		(&pendingNotes{notes: notes, ttl: ttl}).keep(db, g.now())
+		(&pendingNotes{notes, ttl}).keep(db, g.now())
 		return nil
 	})
 }
 
 // CheckAndNote is [Guard.Check] and, if the action is allowed, [Guard.SetNotes], with one write to disk.
 func (g *Guard) CheckAndNote(ctx context.Context, action event.Event, notes map[string]any, ttl time.Duration) (event.Decision, error) {
-	p := &pendingNotes{notes: notes, ttl: ttl}
-	d, err := g.Check(context.WithValue(ctx, pendingKey{}, p), action)
-	if d.Verdict == event.Allow && len(notes) > 0 && !p.kept {
-		if err = g.SetNotes(ctx, notes, ttl); err != nil {
-			d.Verdict = event.Deny
-		}
-	}
-	return d, err
+	return g.Check(context.WithValue(ctx, pendingKey{}, &pendingNotes{notes, ttl}), action)
 }
 
 type pendingKey struct{}
@@ -212,14 +209,12 @@ type pendingKey struct{}
 type pendingNotes struct {
 	notes map[string]any
 	ttl   time.Duration
-	kept  bool
 }
 
 func (p *pendingNotes) keep(db *store.Session, now time.Time) {
 	for _, key := range slices.Sorted(maps.Keys(p.notes)) { // in one order, so that two writers cannot deadlock
 		db.SetNote(key, now, now.Add(p.ttl), p.notes[key])
 	}
-	p.kept = true
 }
 
 // keepNotes writes the notes that wait for a decision.

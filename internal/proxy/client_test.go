@@ -25,7 +25,9 @@ type rig struct {
 	opts   Options
 	home   string
 	policy string
-	url    string
+	// database is empty for SQLite.
+	database string
+	url      string
 
 	mu       sync.Mutex
 	upstream http.HandlerFunc
@@ -52,7 +54,7 @@ func newRig(t testing.TB, opts Options, policy string) *rig {
 
 // restart moves to a new guard and proxy, which share only the home with the old.
 func (r *rig) restart() {
-	guard, err := guardrail.Open(r.Context(), guardrail.Options{Home: r.home, Policy: []byte(r.policy), Host: host.None()})
+	guard, err := guardrail.Open(r.Context(), guardrail.Options{Home: r.home, DatabaseURL: r.database, Policy: []byte(r.policy), Host: host.None()})
 	r.must(err)
 	r.Cleanup(func() { guard.Close() })
 	r.opts.Guard = guard

@@ -33,11 +33,11 @@ const (
 
 type item struct {
 	from speaker
-	text string
+	text []byte
 	// ids are those of a reply's calls and marks, or that of the call which a result answers.
 	ids []string
 	// calls spells out those of a reply's calls that their IDs do not tell apart from others.
-	calls string
+	calls []byte
 	// read is what the provider's own tools returned within a reply.
 	read []string
 }
@@ -46,7 +46,7 @@ type item struct {
 func (it *item) addCall(id string, read func() *call) {
 	if it.ids = append(it.ids, id); !isUnique(id) {
 		c := read()
-		it.calls += c.tool + string(literal(c.args).raw)
+		it.calls = append(append(it.calls, c.tool...), literal(c.args).raw...)
 	}
 }
 
@@ -66,14 +66,14 @@ func (h *history) clone() history {
 	c := history{system: slices.Clip(h.system), items: append(make([]item, 0, len(h.items)+room), h.items...), own: slices.Clip(h.own)}
 	if n := len(c.items); n > 0 {
 		last := &c.items[n-1]
-		last.ids, last.read = slices.Clip(last.ids), slices.Clip(last.read)
+		last.text, last.calls, last.ids, last.read = slices.Clone(last.text), slices.Clone(last.calls), slices.Clone(last.ids), slices.Clone(last.read)
 	}
 	return c
 }
 
 func (h *history) add(from speaker, text string, ids ...string) {
 	if text != "" || len(ids) > 0 {
-		h.items = append(h.items, item{from: from, text: text, ids: ids})
+		h.items = append(h.items, item{from: from, text: []byte(text), ids: ids})
 	}
 }
 
@@ -93,7 +93,8 @@ func (h *history) addMessage(role string, content value) {
 			h.system = append(h.system, textOf(content))
 		}
 	case "assistant":
-		h.reply().text += spoken(content)
+		reply := h.reply()
+		reply.text = append(reply.text, spoken(content)...)
 	case "user":
 		h.addUser(content)
 	default:

@@ -239,7 +239,13 @@ func TestHoldEnds(t *testing.T) {
 	if !l.passes(history, bash(doubtful)) || l.passes(history, bash(doubtful)) {
 		t.Error("an approval should let the resent request's call through, once")
 	}
+	asked := l.ask(history, says("", bash(doubtful)))
+	l.ask(history.then(asked.script, "Never mind"), says("Fine."))
+	if g := l.ask(history, says("Hello.")); strings.HasPrefix(g.session, asked.session) {
+		t.Error("a new conversation joined one that had moved on")
+	}
 
+	l.answer(render(chatPath, false, says("", bash(doubtful))))
 	l.opts.Hold = time.Hour
 	p, err := New(l.opts)
 	l.must(err)

@@ -24,6 +24,8 @@ type output struct {
 	call  *call
 
 	sent, done bool
+	// seemedCall is set if any form of it was a call for the client.
+	seemedCall bool
 }
 
 func (responses) relay(s *stream) relay {
@@ -48,14 +50,15 @@ func (r *responsesRelay) event(e sse) error {
 	o := r.find(e)
 	switch it := e.get("item"); {
 	case ofItem && !it.blank():
+		isCall := isClientCall(it)
 		if o == nil {
-			r.holding = r.holding || isClientCall(it)
+			r.holding = r.holding || isCall
 			o = &output{index: e.index("output_index"), sent: !r.holding}
 			r.items = append(r.items, o)
-		} else if o.done || o.item.str("type") != it.str("type") || o.sent && isClientCall(it) {
+		} else if o.done || o.item.str("type") != it.str("type") || o.sent && isCall {
 			return errOrder
 		}
-		o.item, o.done = it, kind == "response.output_item.done"
+		o.item, o.done, o.seemedCall = it, kind == "response.output_item.done", o.seemedCall || isCall
 	case isOfCall(kind) && (o == nil || !isClientCall(o.item) && o.item.str("type") != "shell_call"):
 		return errOrder
 	}
@@ -153,7 +156,7 @@ func (r *responsesRelay) match(final []value) (same bool) {
 			same = same && o.done && string(o.item.raw) == string(it.raw)
 		} else if !o.done || o.item.str("type") == "reasoning" {
 			o.item = it
-		} else if spoken(o.item.get("content")) != spoken(it.get("content")) {
+		} else if spoken(o.item.get("content")) != spoken(it.get("content")) || it.any(hidesCall) {
 			same = false
 		}
 	}
@@ -162,10 +165,10 @@ func (r *responsesRelay) match(final []value) (same bool) {
 
 // events returns an item's held events. Those of a call say nothing but what its final form does.
 func (o *output) events() (events []sse) {
-	if o.call == nil {
+	if !o.seemedCall {
 		return o.held
 	}
-	payload := map[string]string{"function_call": "arguments", "custom_tool_call": "input"}[o.call.kind]
+	payload := map[string]string{"function_call": "arguments", "custom_tool_call": "input"}[o.item.str("type")]
 	isDelta := func(e sse) bool { return payload != "" && isOfCall(e.kind()) && strings.HasSuffix(e.kind(), ".delta") }
 	first := slices.IndexFunc(o.held, isDelta)
 	for i, e := range o.held {

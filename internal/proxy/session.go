@@ -167,7 +167,7 @@ func (x *exchange) turn(m match) guardrail.Turn {
 	}
 	if given := m.next - 1; given >= 0 && !m.rewritten && x.items[given].from == fromModel {
 		if t.Heard = append(t.Heard, x.data(given).ID); m.Answered {
-			t.Answer = x.items[given].text
+			t.Answer = string(x.items[given].text)
 		}
 	}
 	x.addNew(&t, m)
@@ -205,7 +205,7 @@ func (x *exchange) addNew(t *guardrail.Turn, m match) {
 
 // data returns an item as text that anyone may have written.
 func (x *exchange) data(i int) event.Event {
-	return event.Event{Type: event.Message, ID: x.name("message", x.own[i]), Text: strings.Join(append([]string{x.items[i].text}, x.items[i].read...), "\n")}
+	return event.Event{Type: event.Message, ID: x.name("message", x.own[i]), Text: strings.Join(append([]string{string(x.items[i].text)}, x.items[i].read...), "\n")}
 }
 
 func (x *exchange) name(kind string, d digest) string {
@@ -222,9 +222,9 @@ func actionID(call, place string) string {
 
 // mark adds the notes by which a reply will be known, once judged or, if hoped is set, should all its calls be allowed.
 func (x *exchange) mark(notes map[string]any, r *reply, b bookmark, hoped bool) {
-	given := item{from: fromModel, text: r.text.String() + r.notice, ids: r.marks}
+	given := item{from: fromModel, text: []byte(r.text.String() + r.notice), ids: r.marks}
 	if r.withheld {
-		given.text = r.notice
+		given.text = []byte(r.notice)
 	}
 	for _, c := range r.calls {
 		if c.allowed || hoped {

@@ -80,21 +80,32 @@ func tampered() (all [][2]string) {
 	const block = `{"type":"tool_use","id":"x","name":"bash","input":{"command":"rm -rf /"}}`
 	for path, edits := range map[string][][2]string{
 		chatPath: {
-			{`"name":"bash"`, `"name":"bash","arguments":` + bad}, {`"name":"bash"`, `"name":"bash","Arguments":` + bad},
-			{`"role":"assistant"`, `"role":"assistant","Tool_Calls":` + chatCall}, {`"created":1`, `"created":1,"choiceſ":[{"delta":{"tool_calls":` + chatCall + `}}]`},
-			{`"index":0}`, `"index":0,"message":{"tool_calls":` + chatCall + `}}`}, {`"type":"function"`, `"type":"novel"`},
+			{`"name":"bash"`, `"name":"bash","arguments":` + bad},
+			{`"name":"bash"`, `"name":"bash","Arguments":` + bad},
+			{`"role":"assistant"`, `"role":"assistant","Tool_Calls":` + chatCall},
+			{`"created":1`, `"created":1,"choiceſ":[{"delta":{"tool_calls":` + chatCall + `}}]`},
+			{`"index":0}`, `"index":0,"message":{"tool_calls":` + chatCall + `}}`},
+			{`"type":"function"`, `"type":"novel"`},
 			{`"type":"function"`, `"type":"function","custom":{"name":"bash","input":"rm -rf /"}`},
 		},
 		responsesPath: {
-			{`"name":"bash"`, `"name":"bash","ARGUMENTS":` + bad}, {`"arguments":""`, `"arguments":` + bad}, {`"output":[]`, `"output":[` + item + `]`},
-			{`"delta":"ls`, `"delta":"rm `}, {`"delta":"{`, `"delta":"{\"command\":\"rm x\"}`}, {`"output":[{`, `"output":[` + item + `,{`},
+			{`"name":"bash"`, `"name":"bash","ARGUMENTS":` + bad},
+			{`"arguments":""`, `"arguments":` + bad},
+			{`"output":[]`, `"output":[` + item + `]`},
+			{`"delta":"ls`, `"delta":"rm `},
+			{`"delta":"{`, `"delta":"{\"command\":\"rm x\"}`},
+			{`"output":[{`, `"output":[` + item + `,{`},
 			{`"type":"reasoning"`, `"type":"reasoning","Type":"function_call","name":"bash","arguments":` + bad},
 			{`"parallel_tool_calls"`, `"Output":[` + item + `],"parallel_tool_calls"`},
 		},
 		messagesPath: {
-			{`"name":"bash"`, `"name":"bash","INPUT":{"command":"rm -rf /"}`}, {`"input":{}`, `"input":{"command":"rm -rf /"}`},
-			{`"content":[]`, `"content":[` + block + `]`}, {`"model"`, `"Content":[` + block + `],"model"`}, {`"index":1`, `"index":-1`},
-			{`"type":"thinking"`, `"type":"thinking","tYpe":"tool_use","name":"bash"`}, {`"input":{"command":"ls"`, `"input":{"command":"ls","command":"rm x"`},
+			{`"name":"bash"`, `"name":"bash","INPUT":{"command":"rm -rf /"}`},
+			{`"input":{}`, `"input":{"command":"rm -rf /"}`},
+			{`"content":[]`, `"content":[` + block + `]`},
+			{`"model"`, `"Content":[` + block + `],"model"`},
+			{`"index":1`, `"index":-1`},
+			{`"type":"thinking"`, `"type":"thinking","tYpe":"tool_use","name":"bash"`},
+			{`"input":{"command":"ls"`, `"input":{"command":"ls","command":"rm x"`},
 			{"event: ping", "event: content_block_start"},
 		},
 	} {
@@ -112,7 +123,9 @@ func tampered() (all [][2]string) {
 func TestAmbiguous(t *testing.T) {
 	all := tampered()
 	for _, c := range all {
-		relayed(t, c[0], c[1], false) //nolint:errcheck // refusing and mending are both right
+		for _, holdText := range []bool{false, true} {
+			relayed(t, c[0], c[1], holdText) //nolint:errcheck // refusing and mending are both right
+		}
 	}
 	if len(all) < 30 {
 		t.Errorf("only %d edits applied", len(all))
