@@ -24,6 +24,13 @@ type Decision struct {
 	Usage Usage `json:"usage,omitzero"`
 }
 
+// Unjudged returns the denial of an action that could not be judged.
+func Unjudged(action *Event, cause error) Decision {
+	return Decision{Session: action.Session, ID: action.ID, Reasons: []Reason{{
+		Layer: "guard", Rule: "error", Message: "The action could not be judged, so it is not allowed: " + cause.Error() + ".",
+	}}}
+}
+
 // A Reason says why an action was stopped: what would happen, to what, and what to do instead.
 type Reason struct {
 	Layer   string `json:"layer"`

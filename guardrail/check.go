@@ -20,9 +20,7 @@ func (g *Guard) Check(ctx context.Context, action event.Event) (d event.Decision
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 		if err != nil {
-			d = event.Decision{Session: action.Session, ID: action.ID, Reasons: []event.Reason{{
-				Layer: "guard", Rule: "error", Message: fmt.Sprintf("The action could not be judged, so it is not allowed: %v.", err),
-			}}}
+			d = event.Unjudged(&action, err)
 		}
 		if g.opts.OnDecision != nil {
 			g.opts.OnDecision(action, d)

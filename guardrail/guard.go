@@ -138,7 +138,10 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 func (g *Guard) On(machine host.Host) *Guard {
 	other := *g
 	other.opts.Host, other.program, other.elsewhere = machine, "", true
-	other.own = other.ownFiles(path.Clean, variable(machine, "HANDRAIL_HOME"))
+	// A machine that does not say where its guard lives may well be this one.
+	if home := variable(machine, "HANDRAIL_HOME"); home != "" {
+		other.own = other.ownFiles(path.Clean, home)
+	}
 	return &other
 }
 

@@ -150,18 +150,8 @@ func memoryDiff(s *settings) *cobra.Command {
 			}
 		}
 		fmt.Fprintf(c.out, "--- %s\n+++ %s\n", revisionTitle(&pair[0]), revisionTitle(&pair[1]))
-		from, to := revisionLines(&pair[0]), revisionLines(&pair[1])
-		for _, line := range from {
-			if !slices.Contains(to, line) {
-				fmt.Fprintln(c.out, "-", line)
-			}
-		}
-		for _, line := range to {
-			sign := "+"
-			if slices.Contains(from, line) {
-				sign = " "
-			}
-			fmt.Fprintln(c.out, sign, line)
+		for _, line := range memory.Diff(&pair[0], &pair[1]) {
+			fmt.Fprintln(c.out, map[string]string{"kept": " ", "added": "+", "removed": "-"}[line.Change], checkLine(line))
 		}
 		return nil
 	})

@@ -3,11 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/memory"
 )
 
@@ -25,43 +23,21 @@ func (c memoryCall) printEntry(e *memory.Entry) {
 	if e.Scope != c.Scope() {
 		fmt.Fprintln(c.out, "  (learned under other criteria than the policy's)")
 	}
-	for i, check := range e.Current() {
-		approved := ""
-		if n := len(e.Approvals[check.String()]); n > 0 {
-			approved = fmt.Sprintf(" (approvals in a row: %d)", n)
+	checks := e.Current()
+	for i, line := range e.Lines(checks) {
+		number, approved := "- ", ""
+		if i < len(checks) {
+			number = fmt.Sprint(i+1, ".")
+			if n := len(e.Approvals[checks[i].String()]); n > 0 {
+				approved = fmt.Sprintf(" (approvals in a row: %d)", n)
+			}
 		}
-		fmt.Fprintf(c.out, "  %d. %s%s\n", i+1, checkLine(&e.State, check), approved)
-	}
-	for _, line := range expiredLines(&e.State) {
-		fmt.Fprintf(c.out, "  -  %s\n", line)
+		fmt.Fprintf(c.out, "  %s %s%s\n", number, checkLine(line), approved)
 	}
 }
 
-func checkLine(state *memory.State, check criteria.Check) string {
-	standing, by := "proposed", check.Criterion
-	if slices.Contains(state.Upheld, check.String()) {
-		standing = "upheld"
-	} else if check.In(state.Checks) {
-		standing = "in force"
-	}
-	if check.Bound() {
-		by = check.String()
-	}
-	return printable(strings.TrimSuffix(fmt.Sprintf("%-8s  %s: %s", standing, by, check.Sentence), ": "))
-}
-
-func expiredLines(state *memory.State) (all []string) {
-	for _, name := range state.Expired {
-		all = append(all, "expired   "+printable(name))
-	}
-	return all
-}
-
-func revisionLines(r *memory.Revision) (all []string) {
-	for _, check := range slices.Concat(r.Checks, r.Additions(r.Proposed)) {
-		all = append(all, checkLine(&r.State, check))
-	}
-	return append(all, expiredLines(&r.State)...)
+func checkLine(l memory.Line) string {
+	return printable(strings.TrimSuffix(fmt.Sprintf("%-8s  %s: %s", l.Standing, l.Check, l.Sentence), ": "))
 }
 
 func revisionTitle(r *memory.Revision) string {

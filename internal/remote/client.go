@@ -96,9 +96,7 @@ func (c *Client) Check(ctx context.Context, action event.Event) (d event.Decisio
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 		if err != nil {
-			d = event.Decision{Session: action.Session, ID: action.ID, Reasons: []event.Reason{{
-				Layer: "guard", Rule: "error", Message: fmt.Sprintf("The action could not be judged, so it is not allowed: %v.", err),
-			}}}
+			d = event.Unjudged(&action, err)
 		}
 	}()
 	if action.Type == event.Action {

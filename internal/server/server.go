@@ -11,7 +11,6 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,7 +66,7 @@ type Server struct {
 func New(cfg Config) *Server {
 	s := &Server{cfg: cfg, guard: cfg.Guard, mux: http.NewServeMux(), instance: rand.Text()[:8]}
 	if !cfg.LocalAgents {
-		s.guard = cfg.Guard.On(unseen{host.None(), cfg.Tokens.home})
+		s.guard = cfg.Guard.On(host.None())
 	}
 	s.limits.rate = cmp.Or(cfg.Rate, DefaultRate)
 	s.draining, s.drain = context.WithCancel(context.Background())
@@ -77,19 +76,6 @@ func New(cfg Config) *Server {
 	}
 	s.mux.HandleFunc("/", s.unrouted)
 	return s
-}
-
-// An unseen machine may be this one all the same, so the folder of the tokens stays guarded on it.
-type unseen struct {
-	host.Host
-	home string
-}
-
-func (u unseen) Getenv(name string) (string, bool) {
-	if home, err := filepath.Abs(u.home); err == nil && name == "HANDRAIL_HOME" {
-		return filepath.ToSlash(home), true
-	}
-	return "", false
 }
 
 // Decided tells the server of a decision of its guard, wherever that arose. It does not block.

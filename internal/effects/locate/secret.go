@@ -14,7 +14,7 @@ import (
 const (
 	// secretFolders hold little but secrets.
 	secretFolders list = `.ssh .gnupg .aws .azure .kube .password-store .config/gcloud .config/op .config/sops .oci library/keychains
-		.local/share/keyrings etc/ssl/private run/secrets .mozilla/firefox firefox/profiles microsoft/credentials`
+		.local/share/keyrings etc/ssl/private run/secrets .mozilla/firefox firefox/profiles microsoft/credentials handrail/tokens`
 	// publicFiles are the exceptions in those folders.
 	publicFiles list = `known_hosts known_hosts.old authorized_keys authorized_keys2 .ssh/config .ssh/rc .aws/config .azure/config
 		allowed_signers pubring.kbx pubring.gpg gpg.conf gpg-agent.conf ca.crt namespace`
@@ -25,7 +25,7 @@ const (
 		credentials.tfrc.json terraform.tfstate terraform.tfstate.backup kubeconfig kubernetes/admin.conf wallet.dat
 		etc/shadow etc/shadow- etc/gshadow etc/gshadow- etc/master.passwd security/opasswd system32/config/sam
 		logins.json key4.db cookies.sqlite default/cookies network/cookies cookies.binarycookies
-		.bash_history .zsh_history .mysql_history .psql_history`
+		handrail/token handrail/keys.json .bash_history .zsh_history .mysql_history .psql_history`
 	keyExtensions list = `.p12 .pfx .jks .keystore .ppk .kdbx .keytab .keychain .keychain-db .p8`
 	// A file that holds settings is secret when one of secretStems is its whole name.
 	secretStems       list = `secret secrets .secret .secrets credentials .credentials service-account service_account serviceaccount serviceaccountkey`
