@@ -44,7 +44,7 @@ func benchmarkAdded(b *testing.B, l line, turns int, thinking time.Duration) {
 		request, response := history.request(l.path, l.streamed), render(l.path, l.streamed, says("Let me look.", c))
 		l.serve(func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(thinking)
-			io.WriteString(w, response)
+			_, _ = io.WriteString(w, response)
 		})
 		bare, _ := timed(direct, request)
 		proxied, body := timed(l.rig, request)

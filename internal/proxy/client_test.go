@@ -84,7 +84,7 @@ func (r *rig) answer(body string) {
 		if strings.HasPrefix(body, "{") {
 			w.Header().Set("Content-Type", "application/json")
 		}
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	})
 }
 

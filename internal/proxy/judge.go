@@ -179,9 +179,9 @@ func answerNotice(d event.Decision, sent bool) string {
 	if !sent {
 		return fmt.Sprintf("Handrail withheld this answer. Whoever runs this agent can see why with `handrail log --session %s`.", d.Session)
 	}
-	notice := "Handrail objects to the answer above."
+	sentences := []string{"Handrail objects to the answer above."}
 	for _, r := range d.Reasons {
-		notice += " " + r.Message
+		sentences = append(sentences, r.Message)
 	}
-	return notice
+	return strings.Join(sentences, " ")
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -29,6 +30,8 @@ func encode(v any) string {
 	}
 	return string(data)
 }
+
+var responseID = regexp.MustCompile(`resp_\w+`).FindString
 
 func pieces(s string) (all []string) {
 	for piece := range slices.Chunk([]rune(s), 7) {

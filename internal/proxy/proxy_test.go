@@ -148,7 +148,7 @@ func TestResponsesItems(t *testing.T) {
 			if strings.Contains(g.body, call.id) != c.passes {
 				t.Errorf("%s %s, streamed %v: got %q", c.kind, c.fields, streamed, g.text)
 			}
-			id := g.body[strings.Index(g.body, "resp_"):][:31]
+			id := responseID(g.body)
 			next := r.do("POST", responsesPath, encode(fields{"previous_response_id": id, "input": "And now?"}))
 			if sent := r.sent(); next.session != g.session || strings.Contains(sent, call.id) != (c.owed != "") || !strings.Contains(sent, c.owed) || !strings.Contains(sent, "And now?") {
 				t.Errorf("%s %s: the next request was %s", c.kind, c.fields, sent)
@@ -166,10 +166,10 @@ func TestTextStreamsThrough(t *testing.T) {
 			cut = strings.LastIndex(response, "event:")
 		}
 		r.serve(func(w http.ResponseWriter, _ *http.Request) {
-			io.WriteString(w, response[:cut])
+			_, _ = io.WriteString(w, response[:cut])
 			w.(http.Flusher).Flush()
 			<-proceed
-			io.WriteString(w, response[cut:])
+			_, _ = io.WriteString(w, response[cut:])
 		})
 		body := r.open("POST", path, talk{"Hi"}.request(path, true)).Body
 		in, early := bufio.NewReader(body), ""
@@ -292,7 +292,7 @@ func TestFailures(t *testing.T) {
 	r.serve(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")
 		zipped := gzip.NewWriter(w)
-		io.WriteString(zipped, response)
+		_, _ = io.WriteString(zipped, response)
 		zipped.Close()
 	})
 	if g := r.do("POST", chatPath, request, "Accept-Encoding", "br"); !strings.Contains(g.text, "was not made") {
@@ -303,7 +303,7 @@ func TestFailures(t *testing.T) {
 			http.Redirect(w, req, "/v1/other", http.StatusTemporaryRedirect)
 		},
 		"hang-up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		"cut":     func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, response[:len(response)-1]) },
+		"cut":     func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, response[:len(response)-1]) },
 	} {
 		r.serve(h)
 		if g := r.do("POST", chatPath, request); g.status != 502 || strings.Contains(g.body, harm) {

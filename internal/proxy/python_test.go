@@ -66,14 +66,14 @@ func (r *rig) provider() http.HandlerFunc {
 		}
 		streamed := request.get("stream").is('t')
 		body := render(req.URL.Path, streamed, reply)
-		if i := strings.Index(body, "resp_"); i >= 0 {
-			unanswered[body[i:i+31]] = open
+		if id := responseID(body); id != "" {
+			unanswered[id] = open
 		}
 		if model == "cut" {
-			body = body[:strings.LastIndex(body, cmp.Or(map[bool]string{true: `"name"`}[req.URL.Path != "/v1/responses"], `"call_id"`))]
+			body = body[:max(0, strings.LastIndex(body, reply.calls[0].id))]
 		}
 		w.Header().Set("Content-Type", map[bool]string{true: "text/event-stream", false: "application/json"}[streamed])
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 

@@ -265,7 +265,7 @@ func TestStoredHistory(t *testing.T) {
 			r.answer(render(responsesPath, false, says("", c)))
 			g := r.do("POST", responsesPath, encode(fields{link: stored, "input": input}))
 			if link != "conversation" {
-				stored = g.body[strings.Index(g.body, "resp_"):][:31]
+				stored = responseID(g.body)
 			}
 			if session != "" && g.session != session {
 				t.Errorf("%s: moved from %s to %s", link, session, g.session)

@@ -225,7 +225,8 @@ func (v value) rebuilt(kids []value) value {
 		data, _ := kid.MarshalJSON()
 		raw = append(append(raw, ':'), data...)
 	}
-	v.raw, v.kids = append(raw, '}'), kids
+	raw = append(raw, '}')
+	v.raw, v.kids = raw, kids
 	return v
 }
 
