@@ -49,7 +49,11 @@ declare namespace API {
 /** What a view is given: the address after its name, the token's role, and a signal that it was left. */
 interface Route { id: string; query: URLSearchParams; role: API.Role; signal: AbortSignal }
 
-// TypeScript's DOM library lacks Trusted Types.
+// What TypeScript's libraries lack, and older browsers too.
+interface JSON {
+  rawJSON?(source: string): object;
+  isRawJSON?(value: unknown): boolean;
+}
 interface Window {
   trustedTypes?: { createPolicy(name: string, rules: { createHTML(html: string): string }): { createHTML(html: string): string } };
 }

@@ -10,6 +10,17 @@ function written(value, indent = 0) {
   return typeof value === "string" ? value : JSON.stringify(value, null, indent);
 }
 
+/**
+ * Names what is not plain text, so that "1" and 1 do not look alike.
+ * @param {unknown} value
+ */
+function typeOf(value) {
+  if (typeof value === "string") return value ? "" : "empty";
+  if (Array.isArray(value)) return "list";
+  if (JSON.isRawJSON?.(value)) return "number";
+  return value === null ? "null" : typeof value;
+}
+
 /** @param {API.Call} call */
 export function toolOf(call) {
   return call.tool ? [call.server, call.tool].filter(Boolean).join(" / ") : "answer";
@@ -35,7 +46,7 @@ export function exactly(call) {
   return h("div", "exact",
     h("div", "called", h("b", {}, toolOf(call)), call.cwd && h("span", "soft", "in ", h("bdi", {}, call.cwd))),
     h("dl", {}, args.map(([name, value]) => {
-      const type = value === "" ? "empty" : typeof value === "string" ? "" : Array.isArray(value) ? "list" : value === null ? "null" : typeof value;
+      const type = typeOf(value);
       return h("div", {}, h("dt", {}, name, type && h("small", {}, type)), h("dd", type && "json", written(value, written(value).length > 60 ? 2 : 0)));
     })),
     !args.length && h("p", "soft", "No arguments"));
@@ -44,7 +55,7 @@ export function exactly(call) {
 /** @type {Record<string, string>} */
 const verbs = {
   write: "Change", execute: "Run", send: "Send to", pay: "Pay", grant: "Change access for", disrupt: "Stop",
-  persist: "Make a lasting change to", unknown: "Unknown effect of", read: "Read", delete: "Delete", fetch: "Fetch", exhaust: "Exhaust",
+  persist: "Make a lasting change to", read: "Read", delete: "Delete", fetch: "Fetch", exhaust: "Exhaust",
 };
 
 /** @type {Record<string, string>} */
@@ -58,9 +69,10 @@ const kinds = {
  * @param {API.Effect} e
  */
 export function phrase(e) {
+  if (e.class === "unknown") return `Do what cannot be worked out${e.resource || e.via ? `, with ${e.resource || e.via}` : ""}`;
   const verb = e.replaces ? "Overwrite" : e.class === "pay" && e.kind !== "recipient" ? "Commit money for" : verbs[e.class] ?? e.class;
-  const target = e.resource || (e.class === "unknown" && e.via) || (e.kind === "stash" ? "" : "an unnamed target");
-  return [verb, kinds[e.kind ?? ""], target, e.machine && `on ${e.machine}`].filter(Boolean).join(" ");
+  const target = e.resource || (e.kind === "stash" ? "" : "an unnamed target");
+  return [verb, e.kind === "object" && /^\d+$/.test(target) ? "item" : kinds[e.kind ?? ""], target, e.machine && `on ${e.machine}`].filter(Boolean).join(" ");
 }
 
 /** @param {API.Effect} e */
@@ -81,7 +93,7 @@ export function gravestFirst(effects) {
 /** @param {API.Effect} e */
 export function stakes(e) {
   return [
-    planted(e) && badge("third party's target", "bad"),
+    planted(e) && badge("target from a third party", "bad"),
     e.undo === "irreversible" && badge("irreversible", "bad"),
     e.undo === "costly" && badge("costly to undo", "warn"),
     e.data === "secret" && badge("secret", "bad"),
@@ -118,6 +130,11 @@ export function ruleLink({ layer, rule }) {
 /** @param {API.Reason[]} reasons */
 export function reasonList(reasons) {
   return h("ul", "items", reasons.map((r) => h("li", {}, ruleLink(r), h("p", {}, prose(r.message)))));
+}
+
+/** Says who got a message or authority. */
+export function passedTo(to = "", role = "") {
+  return to && `to ${to}${role && role !== to ? ` as ${role}` : ""}`;
 }
 
 /** @param {API.Verdict} verdict */

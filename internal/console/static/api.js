@@ -41,6 +41,16 @@ export function setToken(value) {
 }
 
 /**
+ * Keeps a number as it was written where JavaScript would round it, as it would a long account number.
+ * @param {string} _
+ * @param {unknown} value
+ * @param {{source?: string}} [context]
+ */
+function exactNumbers(_, value, { source } = {}) {
+  return typeof value === "number" && source && source !== String(value) && JSON.rawJSON ? JSON.rawJSON(source) : value;
+}
+
+/**
  * @template T
  * @param {string} method
  * @param {string} path under /v1
@@ -61,7 +71,7 @@ export async function call(method, path, { body, as = token, timeout = patience 
   setClock(response.headers.get("Date"));
   let reply;
   try {
-    reply = JSON.parse(text || "{}");
+    reply = JSON.parse(text || "{}", exactNumbers);
   } catch {
     throw new Failure(response.status, `Something other than Handrail answered, with the status ${response.status}.`);
   }

@@ -11,6 +11,10 @@ import { countdown } from "./time.js";
 
 // A click that comes sooner than this after the panel appears was meant for what was there before.
 const settling = 600;
+// The server lists no more than this.
+const mostEffects = 50;
+// Browsers stop laying out at a height of a few times this, in pixels.
+const tallest = 10_000_000;
 
 const answers = [
   { name: "reject", label: "Reject", style: "danger", hint: "The action does not run.", done: "You rejected this. It will not run." },
@@ -33,7 +37,10 @@ const elsewhere = {
 
 /** @param {API.Approval} approval */
 export function headline({ action, effects }) {
-  return clipped(effects.length ? phrase(gravestFirst(effects)[0]) : action.tool ? `Call ${toolOf(action)}` : "Give an answer", 140);
+  const [gravest, ...rest] = gravestFirst(effects);
+  if (!gravest) return clipped(action.tool ? `Call ${toolOf(action)}` : "Give an answer", 140);
+  const more = rest.filter((e) => e.undo).length;
+  return clipped(phrase(gravest), 140) + (more ? `, and ${counted(more, "more effect")}` : "");
 }
 
 /** @param {API.Status} status */
@@ -88,9 +95,11 @@ export function approvalPanel(approval, signal, onSettled, next) {
     h("header", "title", h("h2", {}, headline(approval)), standing),
     facts(["Session", sessionLink(action.session)], ["Agent", action.agent], ["Approval", id]),
     tricks.length > 0 && h("p", "notice warn", `This action holds ${tricks.join("; and ")}.`),
+    all.includes("[masked]") && h("p", "notice info", "What looks like a secret is shown as [masked]. The action runs with the real value."),
+    !JSON.rawJSON && /\d{16}/.test(all) && h("p", "notice warn", "This browser may round long numbers. Check them with ", h("code", {}, "handrail approvals")),
     section(["The exact action", all.length > 1000 && h("span", "soft", ` · about ${counted(Math.round(all.length / 100) * 100, "character")}`)], exactly(action), end),
     h("div", "columns",
-      h("div", {}, section("Why it was stopped", reasonList(reasons)), effects.length > 0 && section("What it would do", effectList(effects))),
+      h("div", {}, section("Why it was stopped", reasonList(reasons)), effects.length > 0 && section(effects.length < mostEffects ? "What it would do" : `Its ${mostEffects} gravest effects`, effectList(effects))),
       section("Where its target came from", originOf(approval))));
 
   /** @param {Partial<typeof state>} [change] */
@@ -144,9 +153,13 @@ export function approvalPanel(approval, signal, onSettled, next) {
     settle(approval.status, `This was ${approval.status}.`);
   } else {
     update();
-    setTimeout(() => update({ armed: true }), settling);
+    // The time counts from when it is drawn, which is later for a long action or in a hidden tab.
+    requestAnimationFrame(() => setTimeout(() => setTimeout(() => update({ armed: true }), settling)));
     // The margin reaches far up, so that an end which was scrolled past counts too.
-    const reader = new IntersectionObserver((seen) => seen.some((s) => s.isIntersecting) && update({ read: true }), { root: body, rootMargin: "10000000px 0px 0px" });
+    const reader = new IntersectionObserver((seen) => {
+      if (body.scrollHeight > tallest) fill(failure, problem("This is too long for a browser to show whole, so it cannot be approved here."));
+      else if (seen.some((s) => s.isIntersecting)) update({ read: true });
+    }, { root: body, rootMargin: `${tallest}px 0px 0px` });
     reader.observe(end);
     signal.addEventListener("abort", () => reader.disconnect());
     watch(signal, async () => {

@@ -5,7 +5,6 @@ import { gist, gravestFirst, stakes, toolOf } from "./action.js";
 import { approvalPanel, headline, statusBadge } from "./approval.js";
 import { address, empty, fill, h, load } from "./dom.js";
 import { live, watch } from "./live.js";
-import { counted } from "./text.js";
 import { countdown } from "./time.js";
 
 /** @param {Route} route */
@@ -18,7 +17,8 @@ export function approvalsView({ id: linked, signal }) {
   const list = h("div", { className: "list", onpointerleave: () => refresh() });
   const detail = h("div", "detail", h("p", "loading", "Loading…"));
   const next = h("button", { name: "next", onclick: () => open(waiting()[0]?.id ?? "", true) });
-  const view = h("div", "split", h("aside", { ariaLabel: "Approvals waiting" }, h("header", {}, h("h1", {}, "Approvals"), total), list), detail);
+  const keys = h("p", "keys soft small", h("kbd", {}, "j"), " ", h("kbd", {}, "k"), " next and previous");
+  const view = h("div", "split", h("aside", { ariaLabel: "Approvals waiting" }, h("header", {}, h("h1", {}, "Approvals"), total), list, keys), detail);
   let current = "";
   let opened = new AbortController();
 
@@ -80,7 +80,7 @@ export function approvalsView({ id: linked, signal }) {
     }
     view.classList.toggle("alone", rows.size === 0);
     total.textContent = `${all.length} waiting`;
-    next.textContent = all.length ? `Next of ${counted(all.length, "approval")}` : "Done";
+    next.textContent = all.length ? `Next (${all.length} waiting)` : "Done";
   }
 
   let started = false;

@@ -1,7 +1,7 @@
 // The log, as it is written.
 
 import { get } from "./api.js";
-import { gist, record, toolOf, verdictBadge } from "./action.js";
+import { gist, passedTo, record, toolOf, verdictBadge } from "./action.js";
 import { address, badge, disclosure, empty, h, heading, load, sessionLink } from "./dom.js";
 import { watch } from "./live.js";
 import { counted } from "./text.js";
@@ -9,7 +9,7 @@ import { moment } from "./time.js";
 
 const most = 300;
 const verdicts = { "": "All", "ask,deny": "Stopped", ask: "Asked", deny: "Denied", allow: "Allowed" };
-const fields = { session: "Session", agent: "Agent", tool: "Tool, such as send_*", rule: "Rule", id: "Action or approval ID" };
+const fields = { session: "Session", agent: "Agent", tool: "Tool, as in send_*", rule: "Rule", id: "ID" };
 
 /** @type {Record<string, [string, string, (e: API.LogEntry) => string]>} the label, tone and account of what is not a decision */
 const kinds = {
@@ -17,24 +17,33 @@ const kinds = {
   "approved-in-host": ["approved", "info", (e) => `${e.id} was approved in the agent's host`],
   rejection: ["rejected", "info", (e) => `A person rejected ${e.id}`],
   violation: ["violation", "bad", (e) => `${e.id} ran although it was denied`],
-  delegation: ["delegated", "", (e) => `to ${e.to}${e.role ? ` as ${e.role}` : ""}`],
-  handoff: ["handoff", "", (e) => `to ${e.to}${e.role ? ` as ${e.role}` : ""}`],
+  delegation: ["delegated", "", (e) => passedTo(e.to, e.role)],
+  handoff: ["handoff", "", (e) => passedTo(e.to, e.role)],
   revocation: ["revoked", "", (e) => `The authority of ${e.agent || "the session"} ended`],
   suspension: ["restrained", "bad", gist],
   reinstatement: ["reinstated", "info", (e) => `The restraint on ${e.agent} was lifted`],
 };
 
+/**
+ * What decided it, in a word or two.
+ * @param {API.LogEntry} e
+ */
+function ground({ would, waived, reasons: [first] = [] }) {
+  if (would) return `would ${would}`;
+  if (waived) return waived === "approval" ? "a person's yes" : `a rule for the ${waived}`;
+  return first && `${first.layer}/${first.rule}`;
+}
+
 /** @param {API.LogEntry} e */
 function row(e) {
   const [label, tone, account] = kinds[e.kind] ?? [e.kind, "", gist];
   const decided = e.kind === "decision" && e.verdict;
-  const note = e.would ? `would ${e.would}` : decided && e.waived ? `by ${e.waived === "approval" ? "approval" : `${e.waived} rule`}` : e.reasons?.[0]?.rule;
   return disclosure([
     moment(e.time),
     decided ? verdictBadge(decided) : badge(label, tone),
     h("span", "name", e.session, e.agent && h("span", "soft", ` · ${e.agent}`)),
     decided ? h("span", "gist", h("b", {}, toolOf(e)), " ", gist(e)) : h("span", "name soft", account(e)),
-    h("span", "name soft aside", note),
+    h("span", "name soft aside", decided && ground(e)),
   ], () => record(e, e, e.effects, ["Session", sessionLink(e.session)], ["Agent", e.agent], ["Evidence", `no. ${e.seq}, ${e.hash.slice(0, 16)}`]));
 }
 

@@ -90,9 +90,10 @@ export function facts(...pairs) {
  * @param {Child[][]} rows
  */
 export function table(columns, rows) {
-  return h("div", "card scrolls", h("table", {},
+  const cell = (/** @type {Child} */ content, /** @type {number} */ i) => h("td", {}, content && [i > 0 && h("span", "label", columns[i]), content]);
+  return h("div", "card", h("table", {},
     h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))))));
+    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map(cell))))));
 }
 
 /**

@@ -9,7 +9,7 @@ const interval = 1000;
 const refreshEvery = 10_000;
 
 export const live = {
-  /** @type {API.Approval[] | undefined} oldest first */
+  /** @type {API.Approval[] | undefined} the first to expire first */
   waiting: undefined,
   /** @type {unknown} why the last poll failed, if it did */
   error: undefined,
@@ -52,7 +52,7 @@ export async function poll(signal) {
       /** @type {{approvals: API.Approval[]}} */
       const { approvals } = await get("approvals");
       if (signal.aborted) return;
-      Object.assign(live, { waiting: approvals, error: undefined });
+      Object.assign(live, { waiting: approvals.sort((a, b) => Date.parse(a.expires) - Date.parse(b.expires)), error: undefined });
       [cursor, refreshed] = [page.cursor, Date.now()];
     } catch (error) {
       if (signal.aborted) return;

@@ -51,11 +51,11 @@ async function entryPanel(id, role, changed) {
       section("Checks", diff(now.lines, false)),
       section("History", h("ol", "revisions", revisions.map((r, i) => h("li", {},
         h("div", "line",
-          h("p", {}, h("span", "strong", `${r.number}. ${origins[r.origin] ?? r.origin} `), standing(r.status), h("span", "soft", " ", moment(r.time))),
+          h("p", {}, h("span", "strong", `${r.number}. ${origins[r.origin] ?? r.origin}`), h("span", "soft", " · ", moment(r.time), ` · then ${r.status}`)),
           admin && i < revisions.length - 1 &&
             command("Roll back to this", async () => changed(await call("POST", `${path}/rollback`, { body: { revision: r.number } })), `Restore revision ${r.number}?`)),
         diff(diffs[i].lines))).reverse()))),
-    h("footer", "answer", h("p", "hint", admin ? "Pinning puts the proposed checks in force, and keeps the entry as it is." : "Changing memory needs the admin token."), controls));
+    h("footer", "answer", h("p", "hint", admin ? "A pinned entry has its proposed checks in force, and learns no more." : "Changing memory needs the admin token."), controls));
 }
 
 /** @param {Route} route */

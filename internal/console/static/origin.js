@@ -64,7 +64,8 @@ export function originOf({ action, effects }) {
   const account = (events) => h("ul", "items", traced.map((effect) => {
     const { value, origin, mandate, lent } = effect.provenance ?? {};
     return h("li", {},
-      h("p", {}, origin && [value ? h("code", {}, value) : "The target", ` ${origins[origin]} `], lent && "The person pointed to that source. ", mandates[mandate ?? ""]),
+      h("p", {}, origin && [value ? h("code", {}, value) : "The target", ` ${origins[origin]} `], lent && "The person pointed to that source."),
+      h("p", origin ? "soft" : "", mandates[mandate ?? ""]),
       source(effect, events));
   }), !traced.length && h("li", "soft", "No target was traced."));
 

@@ -1,7 +1,7 @@
 // One session: its timeline beside its delegation tree and budgets, or its trace.
 
 import { get, sessionPath } from "./api.js";
-import { gist, record, toolOf, verdictBadge } from "./action.js";
+import { gist, passedTo, record, toolOf, verdictBadge } from "./action.js";
 import { address, badge, command, disclosure, facts, fill, h, load, section } from "./dom.js";
 import { watch } from "./live.js";
 import { traceOf } from "./picture.js";
@@ -13,7 +13,7 @@ const pageSize = 300;
 
 /** @param {API.TimelineEntry} entry */
 function row({ time, event: e, decision, effects }) {
-  const to = e.to?.length ? `to ${e.to.join(", ")}${e.role ? ` as ${e.role}` : ""}` : "";
+  const to = passedTo(e.to?.join(", "), e.role);
   return disclosure([
     moment(time),
     decision ? verdictBadge(decision.verdict) : badge(e.type, e.type === "request" ? "info" : ""),

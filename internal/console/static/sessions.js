@@ -68,5 +68,5 @@ export function sessionsView({ signal }) {
   watch(signal, async () => {
     if (!place.matches(":focus-within") && !place.querySelector("table:hover")) fill(place, await fetched());
   });
-  return h("div", "page", heading("Sessions", `The ${most} that were opened or renewed last.`, search), load(place, fetched));
+  return h("div", "page", heading("Sessions", `Those that were opened or renewed last, up to ${most}.`, search), load(place, fetched));
 }
