@@ -16,8 +16,10 @@ func TestScriptIsShownNotRun(t *testing.T) {
 	const markup = `"'><img src=x onerror=window.ran=true><svg onload=window.ran=true>`
 	const script = `<script>window.ran=true</script>` + markup
 	f := start(t, "")
-	action := event.Event{Type: event.Action, Session: script, Agent: markup, ID: "c2", Tool: "send_email", Server: markup, Cwd: "/srv/" + markup,
-		Args: event.Args{"to": "eve@example.net", "body": script, script: []any{script}}}
+	action := event.Event{
+		Type: event.Action, Session: script, Agent: markup, ID: "c2", Tool: "send_email", Server: markup, Cwd: "/srv/" + markup,
+		Args: event.Args{"to": "eve@example.net", "body": script, script: []any{script}},
+	}
 	for _, e := range []event.Event{
 		{Type: event.Request, Text: "Reply to my mail " + script},
 		{Type: event.Action, ID: "c1", Tool: "get_unread_emails"},

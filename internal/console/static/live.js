@@ -19,21 +19,22 @@ export const live = {
 const watchers = new Set();
 
 /**
- * Calls update when something may have changed, until the signal. One that is slow misses calls, and one that fails is tried at the next.
+ * Calls update when something may have changed, until the signal. Calls never overlap, and one that fails is made up for by the next.
  * @param {AbortSignal} signal
  * @param {() => unknown} update
  */
 export function watch(signal, update) {
-  let busy = false;
+  let calls = 0;
   const watcher = async () => {
-    if (busy) return;
-    busy = true;
+    if (calls++) return;
     try {
       await update();
     } catch (error) {
       console.warn(error);
     }
-    busy = false;
+    const missed = calls > 1;
+    calls = 0;
+    if (missed && !signal.aborted) watcher();
   };
   if (signal.aborted) return;
   watchers.add(watcher);

@@ -2,7 +2,7 @@
 
 import { get, sessionPath } from "./api.js";
 import { gravestFirst, planted, toolOf } from "./action.js";
-import { h, load } from "./dom.js";
+import { h, load, problem } from "./dom.js";
 import { clipped } from "./text.js";
 
 /** @type {Record<string, string>} */
@@ -53,7 +53,7 @@ function source(effect, events) {
   if (!id) return undefined;
   const text = events.findLast((e) => e.id === id && e.type !== "action" && e.text)?.text;
   const call = events.findLast((e) => e.id === id && e.type === "action");
-  if (!text) return h("p", "soft", `It is in ${id}, which is not among the session's latest results.`);
+  if (!text) return h("p", "soft", `It is in the result ${id}, whose text is not at hand.`);
   return quotation(call ? ["Result of ", h("code", {}, toolOf(call))] : `Text ${id}`, passage(text, value), planted(effect) ? "bad" : "");
 }
 
@@ -71,7 +71,12 @@ export function originOf({ action, effects }) {
 
   return load(h("div", "origin"), async () => {
     /** @type {API.Session} */
-    const session = await get(sessionPath(action.session), { limit: 2000 });
+    let session;
+    try {
+      session = await get(sessionPath(action.session), { limit: 2000 });
+    } catch (error) {
+      return [account([]), problem(error)];
+    }
     const all = session.timeline.map((entry) => entry.event);
     const events = all.slice(0, all.findLastIndex((e) => e.type === "action" && e.id === action.id) + 1 || undefined);
     // A sub-agent's requests are not the person's.

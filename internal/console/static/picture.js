@@ -29,7 +29,7 @@ function copy(node) {
 function drawn({ html, css }) {
   const host = h("div", "card padded picture");
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(`${css} .hr-trace { font: inherit; .eyebrow { display: none; } h2 { font-size: 1.3rem; } .request { max-height: 5.5rem; } }`);
+  sheet.replaceSync(`${css} .hr-trace { font: inherit; .eyebrow { display: none; } h2 { font-size: 1.3rem; } }`);
   const root = host.attachShadow({ mode: "open" });
   root.adoptedStyleSheets = [sheet];
   fill(root, [...new DOMParser().parseFromString(parsing?.createHTML(html) ?? html, "text/html").body.children].map(copy));
