@@ -48,7 +48,11 @@ func (f *fixture) add(session, user string, expires time.Duration, verdict event
 	if err := f.Store.Update(f.t.Context(), session, func(db *store.Session) error {
 		h, _ := db.State(nil)
 		h.Expires = now.Add(expires)
-		err := Append(db, &h, &Record{Time: now, Kind: Decision, User: UserOf(f.Keys, user), Tool: "evidence-of-" + user, Verdict: &verdict})
+		r := &Record{Time: now, Kind: Decision, User: UserOf(f.Keys, user), Tool: "evidence-of-" + user, Verdict: &verdict}
+		if verdict != event.Allow {
+			r.Reasons = []event.Reason{{Rule: "scope"}}
+		}
+		err := Append(db, &h, r)
 		db.SetFact(UserFact, UserOf(f.Keys, user), true)
 		db.SetState(h, "state-of-"+session)
 		return err

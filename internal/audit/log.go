@@ -53,26 +53,26 @@ func (f *Filter) matches(e *Entry, user string) bool {
 		(f.ID == "" || f.ID == e.ID || f.ID == e.Approval || len(f.ID) >= shortestHash && strings.HasPrefix(e.Hash, f.ID))
 }
 
-// needle returns text that every matching entry holds, which lets the store skip most that do not.
-func (f *Filter) needle(user string) string {
-	text := cmp.Or(f.ID, user, f.Session, f.Agent, f.Rule, f.Kind)
+// search lets the store skip most of the entries that do not match.
+func (f *Filter) search(user string) store.Search {
+	text := cmp.Or(f.ID, user, f.Agent, f.Rule, f.Kind)
 	if text == "" && len(f.Verdicts) == 1 {
 		text = f.Verdicts[0].String()
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		return "" // JSON spells it otherwise
+		text = "" // JSON spells it otherwise
 	}
-	return text
+	return store.Search{Session: f.Session, Text: text, Objections: f.Verdicts != nil && !slices.Contains(f.Verdicts, event.Allow)}
 }
 
 // Latest returns the last entries that match, oldest first, and the N to follow on from.
 func (t Trail) Latest(ctx context.Context, f Filter, limit int) (entries []Entry, end int64, err error) {
 	db, user := t.Store.View(ctx, ""), UserOf(t.Keys, f.User)
-	for _, newest := range db.EvidenceBefore(math.MaxInt64, "", 1) {
+	for _, newest := range db.EvidenceBefore(math.MaxInt64, store.Search{}, 1) {
 		end = newest.N
 	}
 	for before := end + 1; len(entries) < limit; {
-		rows := db.EvidenceBefore(before, f.needle(user), min(page, 2*(limit-len(entries))))
+		rows := db.EvidenceBefore(before, f.search(user), min(page, 2*(limit-len(entries))))
 		if len(rows) == 0 {
 			break
 		}

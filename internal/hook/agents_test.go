@@ -21,38 +21,31 @@ import (
 // isolated holds the program's path in a test that already runs in a network of its own.
 const isolated = "HANDRAIL_TEST_ISOLATED"
 
+// buildDir holds the program from the first test that needs it until the last.
 var buildDir string
 
 func TestMain(m *testing.M) {
 	m.Run()
-	if buildDir != "" {
-		os.RemoveAll(buildDir)
-	}
+	os.RemoveAll(buildDir)
 }
 
-var build = sync.OnceValues(func() (program string, err error) {
-	if program = os.Getenv(isolated); program != "" {
-		return program, nil
-	}
-	if buildDir, err = os.MkdirTemp("", "handrail"); err != nil {
-		return "", err
-	}
-	program = filepath.Join(buildDir, "handrail")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../../cmd/handrail")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return program, nil
-})
+var building sync.Mutex
 
 func program(t testing.TB) string {
 	t.Helper()
-	program, err := build()
-	if err != nil {
-		t.Fatal(err)
+	if program := os.Getenv(isolated); program != "" {
+		return program
 	}
-	return program
+	building.Lock()
+	defer building.Unlock()
+	if buildDir == "" {
+		var err error
+		if buildDir, err = os.MkdirTemp("", "handrail"); err != nil { //nolint:usetesting // it outlives the test
+			t.Fatal(err)
+		}
+		hosttest.Build(t, buildDir)
+	}
+	return filepath.Join(buildDir, "handrail")
 }
 
 // installed returns a file that scripts/agent-clis installs.

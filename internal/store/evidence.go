@@ -25,11 +25,25 @@ func (s *Session) Chain(seq int64, limit int) []Entry {
 	return s.entries(`SELECT n, session, seq, hash, body FROM evidence WHERE session = $1 AND seq > $2 ORDER BY seq LIMIT $3`, s.id, seq, limit)
 }
 
-// EvidenceBefore returns, newest first, up to limit entries of any session
-// that come before n, and whose hash starts with or whose body holds text.
-func (s *Session) EvidenceBefore(n int64, text string, limit int) []Entry {
-	return s.entries(`SELECT n, session, seq, hash, body FROM evidence
-		WHERE n < $1 AND (hash LIKE $2 || '%' ESCAPE '^' OR body LIKE '%' || $2 || '%' ESCAPE '^') ORDER BY n DESC LIMIT $3`, n, likeLiteral(text), limit)
+// A Search narrows the evidence down. The zero Search finds all.
+type Search struct {
+	Session string
+	// Text is the start of the hash, or is in the body.
+	Text string
+	// Objections asks for the entries that give reasons.
+	Objections bool
+}
+
+// EvidenceBefore returns, newest first, up to limit of the entries that come before n.
+func (s *Session) EvidenceBefore(n int64, search Search, limit int) []Entry {
+	query := `SELECT n, session, seq, hash, body FROM evidence WHERE n < $1 AND (hash LIKE $2 || '%' ESCAPE '^' OR body LIKE '%' || $2 || '%' ESCAPE '^')`
+	if search.Session != "" {
+		return s.entries(query+` AND session = $4 ORDER BY seq DESC LIMIT $3`, n, likeLiteral(search.Text), limit, search.Session)
+	}
+	if search.Objections {
+		query += ` AND body LIKE '%"reasons":%'`
+	}
+	return s.entries(query+` ORDER BY n DESC LIMIT $3`, n, likeLiteral(search.Text), limit)
 }
 
 // EvidenceAfter returns, oldest first, up to limit entries of any session that come after n.

@@ -278,7 +278,8 @@ func testEvidence(t *testing.T, db database) {
 		}
 	}
 	view := s.View(t.Context(), "a")
-	if all := view.EvidenceAfter(0, 9); len(all) != 6 || all[5].Session != "B" || len(view.EvidenceBefore(math.MaxInt64, "0%2", 9)) != 2 {
+	if all := view.EvidenceAfter(0, 9); len(all) != 6 || all[5].Session != "B" || len(view.EvidenceBefore(math.MaxInt64, Search{Text: "0%2"}, 9)) != 2 ||
+		len(view.EvidenceBefore(6, Search{Session: "B"}, 9)) != 2 || len(view.EvidenceBefore(9, Search{Objections: true}, 9)) != 0 {
 		t.Errorf("the evidence is %v (%v)", all, view.Err())
 	}
 	update(t, s, "a", func(tx *Session) {

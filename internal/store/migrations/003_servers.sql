@@ -13,3 +13,6 @@ CREATE TABLE keyring (
 	id   INTEGER PRIMARY KEY,
 	ring TEXT NOT NULL
 );
+
+-- The few entries that have an objection. A query must repeat the condition as it stands here.
+CREATE INDEX evidence_objections ON evidence (n) WHERE body LIKE '%"reasons":%';
