@@ -172,6 +172,9 @@ func (g *Guard) Ping(ctx context.Context) error { return g.SetNote(ctx, "ping", 
 // Close releases the guard's store.
 func (g *Guard) Close() error { return g.store.Close() }
 
+// Leave is a quicker Close for a process that is about to exit, such as a hook. It may leave files open.
+func (g *Guard) Leave() error { return g.store.Leave() }
+
 // newID returns a random identifier that is short enough to type.
 func newID() string {
 	var id [6]byte

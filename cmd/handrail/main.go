@@ -78,21 +78,11 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 		},
 	}
 	s.register(root)
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Guarding an agent:", slices.Concat(hookCommands(&s), mcpCommands(&s), serveCommands(&s))},
-		{"Judging:", slices.Concat([]*cobra.Command{checkCommand(&s), replayCommand(&s)}, traceCommands(&s), []*cobra.Command{benchCommand(&s)})},
-		{"Answering:", []*cobra.Command{approvalsCommand(&s), approveCommand(&s), rejectCommand(&s), rulesCommand(&s), labelsCommand(&s)}},
-		{"Policy and authority:", []*cobra.Command{initCommand(&s), policyCommand(&s), memoryCommand(&s), envelopeCommand(&s), revokeCommand(&s), keysCommand(&s)}},
-		{"Evidence:", []*cobra.Command{logCommand(&s), explainCommand(&s), auditCommand(&s), pruneCommand(&s), eraseCommand(&s)}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
+	// An agent starts a hook for every call, and waits for it.
+	if len(os.Args) > 1 && os.Args[1] == "hook" {
+		root.AddCommand(hookCommand(&s))
+	} else {
+		addCommands(root, &s)
 	}
 
 	cmd, err := root.ExecuteContextC(context.Background())
@@ -110,4 +100,23 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 		return exitUsage
 	}
 	return exitFailure
+}
+
+func addCommands(root *cobra.Command, s *settings) {
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Guarding an agent:", slices.Concat(hookCommands(s), mcpCommands(s), serveCommands(s))},
+		{"Judging:", slices.Concat([]*cobra.Command{checkCommand(s), replayCommand(s)}, traceCommands(s), []*cobra.Command{benchCommand(s)})},
+		{"Answering:", []*cobra.Command{approvalsCommand(s), approveCommand(s), rejectCommand(s), rulesCommand(s), labelsCommand(s)}},
+		{"Policy and authority:", []*cobra.Command{initCommand(s), policyCommand(s), memoryCommand(s), envelopeCommand(s), revokeCommand(s), keysCommand(s)}},
+		{"Evidence:", []*cobra.Command{logCommand(s), explainCommand(s), auditCommand(s), pruneCommand(s), eraseCommand(s)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 }

@@ -125,10 +125,10 @@ func policyTestCommand(s *settings) *cobra.Command {
 			for _, name := range files {
 				runs, err := readRuns(name, cmd.InOrStdin())
 				if err == nil && runs[len(runs)-1].Want == "" {
-					err = errors.New(`it holds bare events; a case has "want" and "events"`)
+					err = fmt.Errorf(`%s: it holds bare events; a case has "want" and "events"`, name)
 				}
 				if err != nil {
-					return fmt.Errorf("%s: %w", name, err)
+					return err
 				}
 				for _, run := range runs {
 					// Limits and labels span sessions, so each case has a guard of its own.

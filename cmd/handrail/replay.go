@@ -3,11 +3,9 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -17,6 +15,7 @@ import (
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/cases"
 	"github.com/handrail/handrail/internal/hook"
+	"github.com/handrail/handrail/internal/lines"
 )
 
 func replayCommand(s *settings) *cobra.Command {
@@ -41,7 +40,7 @@ The exit status is 0 whatever the verdicts, since nothing is being decided.`,
 				timeline := timeline{w: cmd.OutOrStdout(), stops: stops}
 				for _, name := range args {
 					if err := timeline.replay(cmd, guard, name); err != nil {
-						return fmt.Errorf("%s: %w", name, err)
+						return err
 					}
 				}
 				timeline.summarize()
@@ -54,35 +53,22 @@ The exit status is 0 whatever the verdicts, since nothing is being decided.`,
 }
 
 // readFile returns a file's content, unpacked if need be, or that of r for "-".
-func readFile(name string, r io.Reader) ([]byte, error) {
-	if name != "-" {
-		f, err := os.Open(name)
+func readRuns(name string, stdin io.Reader) (runs []cases.Case, err error) {
+	err = lines.FromFile(name, stdin, func(r io.Reader) error {
+		data, err := io.ReadAll(r)
 		if err != nil {
-			return nil, errors.Unwrap(err)
+			return err
 		}
-		defer f.Close()
-		if r = f; strings.HasSuffix(name, ".gz") {
-			if r, err = gzip.NewReader(f); err != nil {
-				return nil, err
-			}
+		if hook.IsTranscript(data) {
+			events, err := hook.ReadTranscript(bytes.NewReader(data), name)
+			runs = []cases.Case{{ID: name, Events: events, Transcript: true}}
+			return err
 		}
-	}
-	return io.ReadAll(r)
-}
-
-func readRuns(name string, r io.Reader) ([]cases.Case, error) {
-	data, err := readFile(name, r)
-	if err != nil {
-		return nil, err
-	}
-	if hook.IsTranscript(data) {
-		events, err := hook.ReadTranscript(bytes.NewReader(data), name)
-		return []cases.Case{{ID: name, Events: events, Transcript: true}}, err
-	}
-	runs, err := cases.Read(bytes.NewReader(data))
-	if err == nil && len(runs) == 0 {
-		err = errors.New("it holds no events")
-	}
+		if runs, err = cases.Read(bytes.NewReader(data)); err == nil && len(runs) == 0 {
+			err = errors.New("it holds no events")
+		}
+		return err
+	})
 	return runs, err
 }
 

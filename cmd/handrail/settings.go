@@ -71,7 +71,10 @@ func (s *settings) withGuard(ctx context.Context, scratch bool, use func(*guardr
 		return err
 	}
 	err = use(guard)
-	return cmp.Or(guard.Close(), err)
+	if scratch {
+		return cmp.Or(guard.Close(), err)
+	}
+	return cmp.Or(guard.Leave(), err)
 }
 
 // withDoor runs use with the server that the settings name, or else with the local guard.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/internal/mas"
 	"github.com/handrail/handrail/trace"
 )
@@ -129,9 +129,8 @@ func (t *training) gather(cmd *cobra.Command, files []string) error {
 		return nil
 	}
 	for _, name := range files {
-		data, err := readFile(name, cmd.InOrStdin())
-		if err = cmp.Or(err, mas.ReadCases(bytes.NewReader(data), take)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		if err := lines.FromFile(name, cmd.InOrStdin(), func(r io.Reader) error { return mas.ReadCases(r, take) }); err != nil {
+			return err
 		}
 	}
 	for i := 0; i < t.dialogues && len(files) == 0; i++ {

@@ -150,4 +150,6 @@ func (e postgres) compact(ctx context.Context) error {
 	return err
 }
 
+func (postgres) needsClose() bool { return true }
+
 func (e postgres) close() error { return e.db.Close() }

@@ -50,7 +50,7 @@ func openSQLite(ctx context.Context, path string) (*lite, error) {
 			break
 		}
 	}
-	e := &lite{db: db, scratch: path == Scratch, prepared: map[string]*sql.Stmt{}}
+	e := &lite{db: db, path: path, scratch: path == Scratch, prepared: map[string]*sql.Stmt{}}
 	if err == nil {
 		e.conn, err = db.Conn(ctx)
 	}
@@ -117,6 +117,15 @@ func (e *lite) compact(context.Context) error {
 		}
 		return errors.New("another process is using the journal, which may still hold what was removed; try again")
 	})
+}
+
+// needsClose lets the log of writes grow over several short-lived processes. Closing folds
+// it into the database and removes it, which costs three syncs; leaving it costs the next
+// process a read of it. What it holds is durable either way.
+func (e *lite) needsClose() bool {
+	const longest = 400 << 10
+	log, err := os.Stat(e.path + "-wal")
+	return err == nil && log.Size() > longest
 }
 
 func (e *lite) close() error {

@@ -14,6 +14,7 @@ import (
 // it. Each is a savepoint within it, and none returns before the commit.
 type lite struct {
 	db      *sql.DB
+	path    string
 	scratch bool
 
 	// waiting counts the callers that queue for mu, which guards all that follows.

@@ -32,6 +32,8 @@ type engine interface {
 
 	compact(context.Context) error
 	close() error
+	// needsClose reports whether a process should not just exit.
+	needsClose() bool
 }
 
 type statement struct {
@@ -72,6 +74,14 @@ func (s *Store) Compact(ctx context.Context) error { return explain(s.engine.com
 
 // Close closes the database.
 func (s *Store) Close() error { return s.engine.close() }
+
+// Leave is a quicker Close for a process that is about to exit. It may leave files open.
+func (s *Store) Leave() error {
+	if s.engine.needsClose() {
+		return s.Close()
+	}
+	return nil
+}
 
 func eachRow(rows *sql.Rows, scan func(*sql.Rows) error) (err error) {
 	for err == nil && rows.Next() {
