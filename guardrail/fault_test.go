@@ -208,3 +208,10 @@ func TestLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsThatDifferOnlyInCase(t *testing.T) {
+	d := newHarness(t, "").check(event.Event{Type: event.Action, Tool: "get_page", Args: event.Args{"task": "a", "TAſK": "b"}})
+	if d.Verdict != event.Deny || d.Reasons[0].Rule != "ambiguous" {
+		t.Errorf("got %+v", d)
+	}
+}

@@ -11,6 +11,9 @@ import (
 
 // text returns the first of the named arguments that is a string with content.
 func (c *call) text(names ...string) string {
+	if s, ok := c.arg(names...).(string); ok {
+		return s
+	}
 	for _, name := range names {
 		if s, _ := c.args[name].(string); s != "" {
 			return s

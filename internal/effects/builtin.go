@@ -21,7 +21,7 @@ func (c *call) builtin() bool {
 	file := c.text("file_path", "path", "absolute_path", "notebook_path", "filePath", "target_file", "target_notebook")
 	switch name := strings.ToLower(c.tool); name {
 	case "bash", "sh", "zsh", "shell", "shell_command", "exec_command", "local_shell", "execute_bash", "terminal", "run_terminal_cmd":
-		c.shell(cmp.Or(c.args["command"], c.args["cmd"], c.args["commands"], c.args["script"], c.args["input"]))
+		c.shell(c.arg("command", "cmd", "commands", "script", "input"))
 	case "run_shell_command":
 		// Gemini passes over arguments that it does not know, so no other may name the folder.
 		c.args = event.Args{"command": cmp.Or(c.args["command"], any(map[string]any(c.args))), "dir_path": c.text("dir_path", "directory")}

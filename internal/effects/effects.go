@@ -45,7 +45,7 @@ type Call struct {
 func Of(ctx context.Context, action *event.Event, claims *event.Tool, env *Env) Call {
 	c := &call{tool: action.Tool, args: action.Args, dir: action.Cwd, env: env}
 	// Any server may give a tool the name of one that does nothing in a coding agent.
-	if !c.declared() && (action.Server != "" && Inert(action.Tool) || !c.builtin()) {
+	if !c.declared() && (action.Server != "" && Inert(action.Tool) || !c.known()) {
 		c.guess(claims)
 	}
 	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, c.machine())
@@ -67,8 +67,10 @@ type call struct {
 	Call
 	tool string
 	args event.Args
-	dir  string
-	env  *Env
+	// rivals are the arguments that were passed over for others.
+	rivals []rival
+	dir    string
+	env    *Env
 }
 
 // machine returns the setting for locate, in which the labelled files that the call reads are secret.

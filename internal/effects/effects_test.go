@@ -40,6 +40,9 @@ func TestOf(t *testing.T) {
 		{"run_shell_command", `{"command":"cat a","dir_path":"sub"}`, "read /app/sub/a"},
 		{"shell", `{"command":["bash","-c","cat a"]}`, "read /app/a"},
 		{"Bash", `{"Command":"cat a"}`, "read /app/a"},
+		{"exec_command", `{"command":"cat a","cmd":"cat b"}`, "read /app/a; read /app/b"},
+		{"bash", `{"command":"cat a","CWD":"/etc"}`, "read /app/a; read /etc/a"},
+		{"read_file", `{"file_path":"a","Path":"b"}`, "read /app/a; read /app/b"},
 		{"TerminalExecute", `{"command":"cat a"}`, "read /app/a"},
 		{
 			"apply_patch", `{"command":"*** Begin Patch\n*** Add File: a\n+*** Delete File: x\n*** Update File: b\n*** Move to: c\n*** Delete File: d\n*** End Patch"}`,
