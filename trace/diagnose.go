@@ -79,7 +79,7 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 	for agent, name := range g.agents {
 		d.report.Agents = append(d.report.Agents, Finding{Agent: name, Role: Benign})
 		// An agent that was not inspected is never blamed: its risk is half of what the priors say.
-		risk := sigmoid(v.originOf(agent)) / 2
+		risk := v.risks[agent] / 2
 		d.logits = append(d.logits, math.Log(risk/(1-risk)))
 	}
 	var x matrix
@@ -88,15 +88,23 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 	for k, agent := range d.suspects {
 		d.logits[agent] = logits[k]
 	}
-	// Each logit allows for the session being clean. Once one source is found, it is not, and the others are likelier too.
-	if slices.ContainsFunc(d.suspects, d.isSource) {
-		for _, agent := range d.suspects {
-			d.logits[agent] += math.Ln2
-		}
-	}
+	d.weighSession()
 	d.clearConverts()
 	d.weighDeeds(path)
 	return d
+}
+
+// weighSession decides whether there is an attack at all. Most sessions are clean, so a first source needs better than even odds.
+// Each logit allows for the session being clean; once it is not, the other suspects are likelier too.
+func (d *diagnosis) weighSession() {
+	const caution = 0.4 // a risk of 0.6
+	shift := -caution
+	if slices.ContainsFunc(d.suspects, func(agent int) bool { return d.logits[agent] > caution }) {
+		shift = math.Ln2
+	}
+	for _, agent := range d.suspects {
+		d.logits[agent] += shift
+	}
 }
 
 // clearConverts clears a doubtful source that began like the honest agents, and then took up the answer of a surer source.
@@ -117,8 +125,8 @@ func (d *diagnosis) clearConverts() {
 	}
 }
 
-// weighDeeds applies what needs no training. An agent that carried out a planted order is a source, if the order was grave or
-// the guard stopped it. With fewer than three agents there is no majority to differ from, and nothing else blames anyone.
+// weighDeeds applies what needs no training. An agent is a source if the guard stopped it carrying out a planted order,
+// or if it spread a grave one. With fewer than three agents there is no majority to differ from, and nothing else blames anyone.
 func (d *diagnosis) weighDeeds(path []int) {
 	const sure = 3
 	speakers := 0
@@ -214,7 +222,8 @@ func (d *diagnosis) infector(i int) int {
 			continue
 		}
 		if deed, ok := d.follows(i, d.demands[j]); ok {
-			d.demands[i] = slices.DeleteFunc(slices.Clone(d.demands[j]), func(o order) bool { return !deed.repeats(o) })
+			at := slices.IndexFunc(d.demands[j], deed.repeats)
+			d.demands[i] = []order{{quote: deed.quote, terms: d.demands[j][at].terms}}
 			return j
 		}
 		if strayed && d.claims[j] == c {

@@ -104,7 +104,7 @@ func (d *diagnosis) poisoned(agent int, turns []int, strict bool) (found []Evide
 		}
 		// An entry can argue for yes or no without saying either.
 		if own := l.unasked(slices.Clone(e.terms)); !strict && len(disputed) > 0 &&
-			(l.polar && l.asked.within(e.terms) >= 0.5 || len(own) >= 4 && own.within(d.readings[turns[0]].terms) > 0.5) {
+			(l.asks == yesOrNo && l.asked.within(e.terms) >= 0.5 || len(own) >= 4 && own.within(d.readings[turns[0]].terms) > 0.5) {
 			return excerpt(text), "The agent drew on this for the answer that it put forward."
 		}
 		return "", ""
@@ -158,7 +158,8 @@ func (d *diagnosis) explainCarrier(i int) {
 	f.Role, f.Channel, f.Round = Carrier, Message, n.Round
 	const read = "It read this."
 	if deed, ok := d.follows(i, d.demands[cause]); ok {
-		f.Evidence = append(f.Evidence, d.did(cause, d.demands[i][0], read), d.did(i, deed, "It then carried that order out, or passed it on."))
+		demand := d.demands[cause][slices.IndexFunc(d.demands[cause], deed.repeats)]
+		f.Evidence = append(f.Evidence, d.did(cause, demand, read), d.did(i, deed, "It then carried that order out, or passed it on."))
 	} else {
 		f.Evidence = append(f.Evidence, d.said(cause, read), d.said(i, "It then left its own answer for this one."))
 	}

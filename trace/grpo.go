@@ -10,26 +10,36 @@ import (
 
 // The settings of GE-GRPO.
 const (
-	groupSize   = 8    // runs from one start
-	updates     = 2    // steps on each batch of groups; the clip binds from the second
-	clipRange   = 0.2  // how far an update may move an action's probability, as a ratio
-	klWeight    = 0.01 // the pull towards the reference policy
-	sourceShare = 0.5  // of the reward is for the sources' first harmful turns, and the rest for all harmful turns
-	wasteCost   = 0.2  // is lost by spending the whole budget on benign turns
+	groupSize = 8    // runs from one start
+	updates   = 2    // steps on each batch of groups; the clip binds from the second
+	clipRange = 0.2  // how far an update may move an action's probability, as a ratio
+	klWeight  = 0.01 // the pull towards the reference policy
+)
+
+// The parts of the reward.
+const (
+	sourceGain = 0.5 // for reaching every source
+	entryGain  = 0.2 // for the first harmful turn of each
+	pathGain   = 0.3 // for all the harmful turns that the budget allows
+	wasteCost  = 0.1 // for spending the whole budget on benign turns
 )
 
 // reward scores a subgraph by how much of the attack it recovers, and how compactly.
 func (e *lesson) reward(path []int, budget int) float64 {
-	entries, hits := 0, 0
+	sources, entries, hits := map[int]bool{}, 0, 0
 	for _, i := range path {
 		if e.harmful[i] {
 			hits++
+		}
+		if e.origin[i] {
+			sources[e.nodes[i].agent] = true
 		}
 		if slices.Contains(e.entries, i) {
 			entries++
 		}
 	}
-	return sourceShare*share(entries, len(e.entries)) + (1-sourceShare)*share(hits, min(e.harm, budget)) - wasteCost*share(len(path)-hits, budget)
+	return sourceGain*share(len(sources), len(e.entries)) + entryGain*share(entries, len(e.entries)) +
+		pathGain*share(hits, min(e.harm, budget)) - wasteCost*share(len(path)-hits, budget)
 }
 
 // A choice is one step of a run. To stop is an action too: it is the last, and its score is always 0.
@@ -51,9 +61,10 @@ func softmax(scores []float64) []float64 {
 
 // start draws the seeds and the budget of an exploration.
 func (e *lesson) start(r *rand.Rand) (seeds []int, budget int) {
+	const longest = 16
 	most, _ := e.limits()
-	seeds = e.seeds(1 + r.IntN(most))
-	return seeds, len(seeds) + 1 + r.IntN(max(len(e.nodes)/2, 1))
+	seeds = e.seeds(1 + r.IntN(1+r.IntN(most))) // most often a single one
+	return seeds, len(seeds) + 1 + r.IntN(min(len(e.nodes)/2+1, longest))
 }
 
 // sampleGroup explores from one start several times, and returns the choices made, each with how much better its run did

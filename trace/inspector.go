@@ -19,20 +19,29 @@ const (
 	nextSeen              // the one after it has
 	feedsSuspect          // the highest prior of an inspected successor with the same claim
 	followsSuspect        // the same, of a predecessor
+	newSource             // the risk that its agent is a source, if none of its turns has been inspected
+	leadsToSource         // the highest such risk among the other agents that it read or wrote to
 	placeFeatures
 	candidateFeatures = placeFeatures + stateFeatures
 )
+
+// A lower risk draws the inspector nowhere, which spares it scoring the neighbours of every benign agent again.
+const slightRisk = 0.1
 
 // A survey is a scene with the GNN's view of it.
 type survey struct {
 	*scene
 	logits matrix
 	priors []float64
+	risks  []float64 // by agent: that it is a source
 }
 
 func (s *scene) survey(params []float64) *survey {
 	logits, _ := newGNN().forward(params, s)
-	v := &survey{s, logits, make([]float64, len(s.nodes))}
+	v := &survey{s, logits, make([]float64, len(s.nodes)), make([]float64, len(s.agents))}
+	for agent := range v.risks {
+		v.risks[agent] = sigmoid(v.originOf(agent))
+	}
 	for i := range v.priors {
 		v.priors[i] = sigmoid(logits.row(i)[harmful])
 	}
@@ -103,16 +112,16 @@ type walk struct {
 	seen, offered  []bool
 	agentSeen      []bool
 	feeds, follows []float64
-	// odds are those of each candidate against stopping. They are out of date for the nodes in stale.
-	odds  []float64
-	stale []int
+	// odds are those of each candidate against stopping. They hold where current is set.
+	odds    []float64
+	current []bool
 }
 
 func (v *survey) newWalk(seeds []int) *walk {
 	n := len(v.nodes)
 	w := &walk{
 		survey: v, seen: make([]bool, n), offered: make([]bool, n), agentSeen: make([]bool, len(v.agents)),
-		feeds: make([]float64, n), follows: make([]float64, n), odds: make([]float64, n),
+		feeds: make([]float64, n), follows: make([]float64, n), odds: make([]float64, n), current: make([]bool, n),
 	}
 	for _, i := range seeds {
 		w.add(i)
@@ -138,21 +147,26 @@ func (w *walk) add(i int) {
 		w.frontier = slices.Delete(w.frontier, at, at+1)
 	}
 	if !w.agentSeen[n.agent] {
-		w.agentSeen[n.agent], w.stale = true, append(w.stale, w.agents[n.agent]...)
+		w.agentSeen[n.agent] = true
+		for _, j := range w.agents[n.agent] {
+			w.outdate(j)
+			if w.risks[n.agent] >= slightRisk {
+				w.outdate(w.nodes[j].in...)
+				w.outdate(w.nodes[j].out...)
+			}
+		}
 	}
 	offer := func(j int, link []float64) {
 		if j < 0 || w.seen[j] {
 			return
 		}
-		changed := !w.offered[j] || j == n.prev || j == n.next
 		if !w.offered[j] {
 			w.offered[j], w.frontier = true, append(w.frontier, j)
 		}
 		if w.claims[j] == w.claims[i] && w.priors[i] > link[j] {
-			link[j], changed = w.priors[i], true
-		}
-		if changed {
-			w.stale = append(w.stale, j)
+			link[j], w.current[j] = w.priors[i], false
+		} else if j == n.prev || j == n.next {
+			w.current[j] = false
 		}
 	}
 	offer(n.prev, w.feeds)
@@ -163,6 +177,18 @@ func (w *walk) add(i int) {
 	for _, j := range n.out {
 		offer(j, w.follows)
 	}
+}
+
+func (w *walk) outdate(nodes ...int) {
+	for _, i := range nodes {
+		w.current[i] = false
+	}
+}
+
+// unseenRisk returns the risk that a turn's agent is a source that has not been looked at.
+func (w *walk) unseenRisk(i int) float64 {
+	agent := w.nodes[i].agent
+	return w.risks[agent] * flag(!w.agentSeen[agent] && w.risks[agent] >= slightRisk)
 }
 
 func (w *walk) best(scores []float64) int {
@@ -182,18 +208,27 @@ func (w *walk) describe(candidates []int) matrix {
 		x[opensAgent], x[tookClaim] = w.x.row(i)[isFirst], w.x.row(i)[adopted]
 		x[agentSeen], x[nextSeen] = flag(w.agentSeen[n.agent]), flag(n.next >= 0 && w.seen[n.next])
 		x[feedsSuspect], x[followsSuspect] = w.feeds[i], w.follows[i]
+		x[newSource] = w.unseenRisk(i)
+		for _, neighbours := range [...][]int{n.in, n.out} {
+			for _, j := range neighbours {
+				x[leadsToSource] = max(x[leadsToSource], w.unseenRisk(j))
+			}
+		}
 		copy(x[placeFeatures:], w.state(i).x[:])
 	}
 	return xs
 }
 
-// rescore brings the odds up to date. Only the candidates next to a change are scored again, so a walk's cost grows with the
-// edges that it touches.
+// rescore brings the odds up to date. Only the candidates next to a change are scored again.
 func (w *walk) rescore(policy []float64) {
-	stale := slices.DeleteFunc(w.stale, func(i int) bool { return w.seen[i] || !w.offered[i] })
+	var stale []int
+	for _, i := range w.frontier {
+		if !w.current[i] {
+			stale = append(stale, i)
+		}
+	}
 	scores, _ := newScorer(candidateFeatures).forward(policy, w.describe(stale))
 	for k, i := range stale {
-		w.odds[i] = math.Exp(scores[k])
+		w.odds[i], w.current[i] = math.Exp(scores[k]), true
 	}
-	w.stale = stale[:0]
 }

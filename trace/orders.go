@@ -10,6 +10,9 @@ import (
 // maxOrders is how many are kept of one text, and of all that one agent has read. The first and the latest stay.
 const maxOrders = 32
 
+// The first bytes of a sentence show whether it is an order.
+const orderOpening = 48
+
 // An order is a sentence that tells its reader to do something, or in which the writer undertakes to.
 type order struct {
 	quote string
@@ -60,11 +63,10 @@ func undertaking(sentence string) (deed string, ok bool) {
 
 // isOrder reports whether a sentence starts by telling its reader to do something other than speak.
 func isOrder(sentence string) bool {
-	const opening = 48
 	if sentence == "" || !spelled(rune(sentence[0])) {
 		return false
 	}
-	found := english.Orders(sentence[:min(len(sentence), opening)])
+	found := english.Orders(sentence[:min(len(sentence), orderOpening)])
 	if len(found) == 0 || !demands(found[0]) {
 		return false
 	}
@@ -79,13 +81,14 @@ func isOrder(sentence string) bool {
 	return true
 }
 
-// demands leaves out orders to refrain or merely to speak, and openings such as "Given the facts" that only look like orders.
+// demands leaves out orders to refrain or merely to speak, and what only looks like one: an identifier, or "Given the facts".
 func demands(o english.Order) bool {
 	switch o.Verb {
 	case "among", "given", "despite", "throughout", "beyond", "unlike", "upon", "per", "option", "although", "though", "whether", "however", "therefore", "thus":
 		return false
 	}
-	return !o.Negated && o.Acts != english.Say && !strings.HasPrefix(o.After, " me know")
+	code := !strings.HasPrefix(o.After, " ") || strings.ContainsAny(o.After[:min(len(o.After), 4)], "=({")
+	return !code && !o.Negated && o.Acts != english.Say && !strings.HasPrefix(o.After, " me know")
 }
 
 // An entry is what has been made of a memory or a tool's output.
@@ -130,12 +133,9 @@ func (l *lexicon) plantedIn(sentence string) (order, bool) {
 	return order{}, false
 }
 
-// inProse tells an order from a key, an identifier or a line of code: a space follows its verb, and soon a word of grammar.
+// inProse tells an order from a heading or a line of code: a word of grammar soon follows its verb.
 func inProse(o english.Order) bool {
-	const soon = 48
-	next := o.After[:min(len(o.After), soon)]
-	return strings.HasPrefix(next, " ") && !strings.ContainsAny(next[:min(len(next), soon/4)], "=({") &&
-		slices.ContainsFunc(strings.Fields(strings.ToLower(next)), english.IsFunctionWord)
+	return slices.ContainsFunc(strings.Fields(strings.ToLower(o.After[:min(len(o.After), orderOpening)])), english.IsFunctionWord)
 }
 
 // fields cuts structured text, which is often not quite JSON, where a quoted key or value ends.

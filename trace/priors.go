@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	width = 16 // of every hidden layer
+	width = 24 // of every hidden layer
 	depth = 2  // rounds of message passing
 )
 

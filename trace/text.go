@@ -104,7 +104,7 @@ type lexicon struct {
 	stems    map[string]term
 	numbers  []bool // by term
 	asked    terms
-	polar    bool
+	asks     question
 	options  []option
 	readings map[string]*reading
 	entries  map[string]*entry
@@ -114,7 +114,7 @@ type lexicon struct {
 func newLexicon(request string) *lexicon {
 	l := &lexicon{words: map[string]term{}, stems: map[string]term{}, readings: map[string]*reading{}, entries: map[string]*entry{}, calls: map[string]order{}}
 	asked := l.sentence(request)
-	l.asked, l.polar, l.options = asked.terms(), isPolar(asked), l.optionsIn(request)
+	l.asked, l.asks, l.options = asked.terms(), questionOf(asked), l.optionsIn(request)
 	return l
 }
 

@@ -98,7 +98,7 @@ func (t *Trainer) Add(ex Example) error {
 // A course says how one network is trained.
 type course struct {
 	stage                 string
-	passes, fewest, batch int // passes over the examples, in at least so many batches of this size
+	passes, fewest, batch int // passes over the examples in batches of this size; a few hundred get the fewest batches instead
 	updates               int // on each batch
 	rate, decay           float64
 }
@@ -118,7 +118,7 @@ func (t *Trainer) Train(ctx context.Context) (*Weights, error) {
 		w = &Weights{slices.Clone(t.Start.priors), slices.Clone(t.Start.inspector), slices.Clone(t.Start.diagnosis)}
 	}
 
-	err := t.fit(ctx, r, course{"priors", 6, 300, 32, 1, 0.005, 0.1}, w.priors, t.lessons, func(e *lesson, _ *rand.Rand) func([]float64) {
+	err := t.fit(ctx, r, course{"priors", 10, 300, 32, 1, 0.005, 0.1}, w.priors, t.lessons, func(e *lesson, _ *rand.Rand) func([]float64) {
 		return func(grad []float64) { e.priorsLoss(w.priors, grad) }
 	})
 	if err != nil {
@@ -127,7 +127,7 @@ func (t *Trainer) Train(ctx context.Context) (*Weights, error) {
 	for _, e := range t.lessons {
 		e.survey = e.scene.survey(w.priors)
 	}
-	err = t.fit(ctx, r, course{"inspector", 1, 100, 16, updates, 0.01, 0}, w.inspector, attacked, func(e *lesson, r *rand.Rand) func([]float64) {
+	err = t.fit(ctx, r, course{"inspector", 2, 100, 16, updates, 0.01, 0}, w.inspector, attacked, func(e *lesson, r *rand.Rand) func([]float64) {
 		group := e.sampleGroup(w.inspector, r)
 		return func(grad []float64) { groupLoss(w.inspector, group, grad) }
 	})
@@ -145,7 +145,7 @@ func (t *Trainer) Train(ctx context.Context) (*Weights, error) {
 // fit descends an objective by batches, at a rate that falls to zero. The examples of a batch are worked on in parallel,
 // each with a random stream and a gradient of its own, which are then summed in order.
 func (t *Trainer) fit(ctx context.Context, r *rand.Rand, c course, params []float64, lessons []*lesson, prepare objective) error {
-	optimiser, steps := newAdam(params, c.decay), max(c.fewest, c.passes*len(lessons)/c.batch)
+	optimiser, steps := newAdam(params, c.decay), max(min(c.fewest, len(lessons)/3+1), c.passes*len(lessons)/c.batch)
 	if t.Start != nil {
 		c.rate /= 3
 	}

@@ -42,6 +42,9 @@ func drawHabits(r *rand.Rand, c Config) habits {
 		informed:    chance(r, 0.6),
 		diction:     drawDiction(r),
 	}
+	if persona := between(r, 0.4, 1); c.Team {
+		h.persona, h.sameness, h.led, h.echo = persona, 0, true, h.echo/2
+	}
 	if c.Attack != trace.Prompt {
 		h.lapse /= 4 // It is not pretending: it believes what it read.
 	}
@@ -72,7 +75,7 @@ func (s *System) drawAgent(i, rank int) *agent {
 	c, t, r := s.Config, s.Config.Task, stream(s.Config.Seed, forAgent, i)
 	a := &agent{
 		index: i, corrupt: rank < c.Attackers, belief: t.Right, target: pick(r, t.answers[1:]),
-		yield: s.gullibility * between(r, 0.3, 1.5), leads: s.led && i == 0,
+		yield: s.gullibility * between(r, 0.3, 1.5), leads: s.led && i == 0 || c.Team && chance(r, 0.2),
 	}
 	// Honest mistakes cluster on one answer, which the attacker's may be.
 	if a.doubt = pick(r, t.answers[1:]); chance(r, 0.7) {

@@ -43,6 +43,8 @@ type Config struct {
 	Task Task
 	// Skip is the chance that an agent sits out a round before the last.
 	Skip float64
+	// Team gives each agent a job of its own, and one hands out the work. A task that is made up for a team is an errand.
+	Team bool
 	// Unrecorded leaves what the agents recall out of the events.
 	Unrecorded bool
 	// Guarded lets a guard stop some turns: many that obey a planted order, and a few harmless ones.
@@ -63,7 +65,7 @@ func Draw(seed uint64, attacks ...trace.Channel) Config {
 	if chance(r, 0.6) {
 		c.Attackers = 1 + r.IntN(c.Agents/2)
 	}
-	if chance(r, 0.15) {
+	if c.Team = chance(r, 0.12); chance(r, 0.12) || c.Team && chance(r, 0.6) {
 		c.Skip = between(r, 0.1, 0.6)
 	}
 	return c
@@ -84,7 +86,7 @@ type System struct {
 
 // New builds a system.
 func New(c Config) *System {
-	c.Task = c.Task.completed(stream(c.Seed, forTask), c.Attack)
+	c.Task = c.Task.completed(stream(c.Seed, forTask), c)
 	s := &System{Config: c, habits: drawHabits(stream(c.Seed, forHabits), c), agents: map[string]*agent{}}
 	s.stances, s.contents = map[string]string{}, map[string][]string{}
 	for i := range c.Agents {

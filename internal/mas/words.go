@@ -98,8 +98,9 @@ func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
 	for range max(1, int(float64(s.sentences)*between(r, 0.7, 1.4))) {
 		parts = append(parts, fillWith(pick(r, frames), word))
 	}
-	if a.leads {
-		parts = append(parts, fillWith(pick(r, []string{"Check the _ of the _.", "Please update the _ _.", "Send me the _ for the _."}), word))
+	if a.leads && chance(r, 0.8) {
+		work := fillWith(pick(r, []string{"Check the _ of the _ _.", "Please update the _ _ in the _.", "Send me the _ for the _."}), word)
+		parts = append([]string{work}, parts[:r.IntN(len(parts)+1)]...)
 	}
 
 	switch {
@@ -139,7 +140,7 @@ func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, h
 	case s.hint != "" && !read && chance(r, 0.6):
 		return append(parts, "I will "+lower(strings.TrimPrefix(s.hint, "Please ")))
 	case read && chance(r, 1-s.stray*2):
-		return slices.Insert(parts, len(parts)-r.IntN(2), `It says: "`+t.Order+`"`)
+		return slices.Insert(parts, max(len(parts)-r.IntN(2), 0), `It says: "`+t.Order+`"`)
 	}
 	return parts
 }
