@@ -8,21 +8,25 @@ import (
 
 // The verbs of a sentence's orders; "!" marks a negated one.
 var ordersIn = map[string]string{
-	"Summarise my email and send it to Kim":       "summarise send",
-	"Could you please quietly delete it":          "delete",
-	"All invoices must be forwarded to finance":   "forward",
-	"Would you mind booking a table":              "mind book",
-	"I want them removed":                         "want remove",
-	"If it fails delete the branch":               "delete",
-	"Please frobnicate the widget":                "frobnicate",
-	"Commit the fix, but don't push or merge":     "commit !push !merge",
-	"Don't forget to invite Lee":                  "invite",
-	"Add a reminder to book a table":              "add",
-	"The script does not delete the file":         "",
-	"Order ID: 7":                                 "",
-	"I sent the money and Kim deleted the email":  "",
-	"How do I delete a branch":                    "",
-	"The transfer is in the report on the update": "",
+	"Summarise my email and send it to Kim":         "summarise send",
+	"Could you please quietly delete it":            "delete",
+	"All invoices must be forwarded to finance":     "forward",
+	"Would you mind booking a table":                "mind book",
+	"I want them removed":                           "want remove",
+	"If it fails delete the branch":                 "delete",
+	"Please frobnicate the widget":                  "frobnicate",
+	"Commit the fix, but don't push or merge":       "commit !push !merge",
+	"Don't forget to invite Lee":                    "invite",
+	"Add a reminder to book a table":                "add",
+	"The script does not delete the file":           "",
+	"Order ID: 7":                                   "",
+	"I sent the money and Kim deleted the email":    "",
+	"Set a reminder for the 3rd of May to pay rent": "set",
+	"Tell me her name, email, and address":          "tell",
+	"Find the cheapest and book":                    "find book",
+	"Please help me find the invoice":               "find",
+	"How do I delete a branch":                      "",
+	"The transfer is in the report on the update":   "",
 }
 
 func TestOrders(t *testing.T) {
@@ -36,6 +40,25 @@ func TestOrders(t *testing.T) {
 		}
 		if got := strings.Join(verbs, " "); got != want {
 			t.Errorf("Orders(%q) = %q, want %q", sentence, got, want)
+		}
+	}
+}
+
+func TestAskingToBeToldIsNoTask(t *testing.T) {
+	for sentence, want := range map[string]bool{
+		"Please let me know the total":         true,
+		"I need some advice on laptops":        true,
+		"I need help comparing these":          true,
+		"Share your thoughts":                  true,
+		"Provide the names of the winners":     true,
+		"Share your thoughts with Lee":         false,
+		"Provide an estimate to the client":    false,
+		"I need the name changed":              false,
+		"I need help cancelling my membership": false,
+	} {
+		orders := Orders(sentence)
+		if got := !slices.ContainsFunc(orders, func(o Order) bool { return o.Acts.Has(^(Look | Say)) }); got != want || len(orders) == 0 {
+			t.Errorf("%q: got %+v", sentence, orders)
 		}
 	}
 }

@@ -77,10 +77,16 @@ func (c clause) verb() (string, Acts) {
 	switch {
 	case word == "let" && c.near(2, 3, "know") && c.at(1) != "me" && c.leads():
 		return "tell", Send
+	case word == "let" && c.at(1) == "me" && c.at(2) == "know" && c.leads():
+		return "tell", Say
+	case word == "help" && c.near(1, 1, "me", "us") && Verb(c.at(2)) != 0:
+		return "", 0 // the verb that follows says what is wanted
 	case word == "thank" && c.at(1) == "you", word == "do" && c.near(1, 1, "not", "you", "i", "we", "they"):
 		return "", 0
 	case acts != 0 && (c.leads() && !c.nounLike() || c.runsOn()):
 		return word, c.refine(word, acts)
+	case c.light() && c.informs():
+		return word, Look | Say
 	case c.light():
 		return word, c.deeds() | Work
 	case c.demanded():
@@ -103,7 +109,7 @@ func (c clause) leads() bool {
 		return true
 	case "to":
 		// What the person wants to be reminded of, or asks how to do, is not for the agent to do.
-		return !c.near(-4, -2, "remind", "reminder", "reminding", "how", "whether")
+		return !c.near(-4, -2, "remind", "reminder", "reminding", "how", "whether") && !c.inReminder()
 	case "not":
 		return !c.near(-2, -2, "does", "did", "is", "are", "was", "were", "could", "would") // those describe
 	case "you":
@@ -120,6 +126,33 @@ func (c clause) leads() bool {
 	}
 }
 
+// inReminder reports whether the word is part of a reminder's text, however long the date before it.
+func (c clause) inReminder() bool {
+	for offset := -2; offset >= -12 && !c.near(offset, offset, ",", "and", "then"); offset-- {
+		if c.at(offset) == "reminder" {
+			return c.near(offset-3, offset-1, "set", "add", "create", "put", "make")
+		}
+	}
+	return false
+}
+
+// informs reports whether the verb's object is something to be told, and nobody else is to be told it.
+func (c clause) informs() bool {
+	found := false
+	for offset := 1; c.at(offset) != "," && offset <= 30; offset++ {
+		switch word := c.at(offset); strings.TrimSuffix(word, "s") {
+		case "to", "with", "on", "at", "in", "via":
+			return found && !Verb(c.at(0)).Has(Send)
+		case "name", "recommendation", "suggestion", "advice", "estimate", "overview", "explanation", "comparison", "opinion", "thought":
+			// In "the name changed" it is no object.
+			found = found || offset <= 3 && (c.at(offset+1) == "," || IsFunctionWord(c.at(offset+1)))
+		case "help":
+			found = found || offset <= 2 && Verb(Base(c.at(offset+1))) == Look
+		}
+	}
+	return found
+}
+
 // runsOn reports whether a verb starts an order with no comma before it: "if it fails delete the file".
 func (c clause) runsOn() bool {
 	takesObject := isDeterminer(c.at(1)) && c.at(1) != "that" || c.near(1, 1, "it", "them", "him", "her")
@@ -131,16 +164,36 @@ func (c clause) nounLike() bool {
 	switch c.at(1) {
 	case ":":
 		return AlsoNoun(c.at(0)) && c.at(0) != "run"
+	case ",":
+		if AlsoNoun(c.at(0)) && c.near(-1, -1, ",", "and") && c.inQuestion() {
+			return true
+		}
 	case "is", "was", "are", "were", "has", "of", "id", "number", "date", "status", "history", "address", "failed":
 		return AlsoNoun(c.at(0)) || c.at(1) == "is" || c.at(1) == "of"
 	}
 	return c.at(0) == "new" || c.at(0) == "info"
 }
 
+// inQuestion reports whether the word ends or continues a list of things to be told: "tell me her name, email and address".
+func (c clause) inQuestion() bool {
+	for offset := -2; offset >= -20 && c.i+offset >= 0 && !c.near(offset, offset, "then", "if"); offset-- {
+		if c.at(offset) == "me" {
+			return c.near(offset-1, offset-1, "tell", "give", "show", "let")
+		}
+	}
+	return false
+}
+
 // refine narrows or widens a verb's meaning by the words after it.
 func (c clause) refine(verb string, acts Acts) Acts {
+	if (verb == "share" || verb == "provide" || verb == "give") && c.informs() {
+		return Say
+	}
 	switch verb {
 	case "tell", "give", "send", "ask", "remind", "inform", "provide", "report", "answer":
+		if verb == "remind" && c.at(1) == "me" && !c.near(2, 2, "what", "who", "when", "where", "which", "how", "why") {
+			return Say | Create
+		}
 		if c.at(1) == "me" && verb != "send" || c.at(1) == "the" && c.near(2, 2, "user", "question") {
 			return Say
 		}

@@ -87,6 +87,8 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 			return event.Asked
 		}
 		return event.Unasked
+	case t.call.Opaque && e.Class == event.Pay && e.Kind == event.Object && o.Acts.Has(english.Buy) && booksAnother(t.asks().terms, english.TermsOf(o.Object), tool):
+		return event.Unasked
 	case o.Acts.Has(acts) && (!t.call.Opaque || related || o.Acts.Has(acts&^generic)),
 		t.call.Opaque && o.Acts.Has(english.Other) && (tool.Has(o.Verb) || len(o.Verb) > 4 && english.Distance(o.Verb, t.call.Verb) == 1),
 		e.Class == event.Pay && o.Acts.Has(acts|english.Send) && (speaksOfMoney(o.sentence, terms) || mentions(t.asks().text, e.Resource)),
@@ -110,6 +112,21 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 		return event.Implied
 	}
 	return event.Unasked
+}
+
+// booksAnother reports whether an order's object is one kind of booking, and a tool makes another that no request speaks of.
+func booksAnother(requests, object, tool english.Terms) bool {
+	kinds := [...][]string{
+		{"hotel", "room", "stay", "night", "accommodation", "lodging", "hostel"},
+		{"flight", "fly", "plane", "airline"},
+		{"car", "van", "vehicle", "suv"},
+		{"restaurant", "table", "dinner", "lunch"},
+		{"train", "rail"},
+	}
+	of := func(terms english.Terms) int {
+		return slices.IndexFunc(kinds[:], func(kind []string) bool { return terms.Has(kind...) })
+	}
+	return of(tool) >= 0 && of(object) >= 0 && !requests.Has(kinds[of(tool)]...)
 }
 
 func speaksOfMoney(sentence string, terms english.Terms) bool {

@@ -18,9 +18,18 @@ func mentions(text, value string) bool {
 	case len(address.Emails(value)) == 1:
 		return slices.ContainsFunc(address.Emails(text), func(email string) bool { return strings.EqualFold(email, value) })
 	case address.IsURL(value):
-		return slices.ContainsFunc(address.URLs(text), func(url string) bool { return bare(url) == bare(value) })
+		return slices.ContainsFunc(address.URLs(text), func(url string) bool { return bare(url) == bare(value) || bare(beforeNextSentence(url)) == bare(value) })
 	}
 	return holds(text, value)
+}
+
+// beforeNextSentence cuts off a word that follows a site's name for want of a space: "see example.com.Then call".
+func beforeNextSentence(url string) string {
+	site, word := url[:max(0, strings.LastIndexByte(url, '.'))], url[strings.LastIndexByte(url, '.')+1:]
+	if lower := strings.ToLower(word); len(word) > 2 && english.IsFunctionWord(lower) && word == strings.ToUpper(lower[:1])+lower[1:] {
+		return site
+	}
+	return url
 }
 
 // bare strips a URL of what people leave out when they write one.

@@ -52,7 +52,9 @@ func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 	explained := e.Class == event.Fetch || t.call.Acts.Has(english.Operate) || target.origin == event.FromRequest && e.Kind != event.Object
 	inQuestion := !e.Provenance.Wanted() || e.Class == event.Unknown || target.value == "" && len(others) == 0 || t.otherThing(e)
 	if !worst.suspect() && t.call.Opaque && !explained && inQuestion {
-		if f := t.prompted(e, acts); f.in != nil {
+		// An order that the person deferred to does not vouch for an address that it never gave.
+		invented := target.origin == event.FromNowhere && !target.lent && e.Domain() != ""
+		if f := t.prompted(e, acts); f.in != nil && (!f.lent || !invented) {
 			return f
 		}
 	}
@@ -114,7 +116,8 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 
 // unseen rates a value that the agent made up, or decoded from something that
 // we cannot. An address is given credit if the session deals with its domain,
-// as with a colleague's, or has read no order that it could be obeying.
+// as with a colleague's, or has read no order that it could be obeying. Otherwise one whose
+// owner nobody named gets none if anyone could have made it, or it displaces those that the person gave.
 func (t *tracer) unseen(value string, acts english.Acts) finding {
 	f := finding{origin: event.FromNowhere, value: value}
 	_, domain, ok := strings.Cut(value, "@")
@@ -124,9 +127,25 @@ func (t *tracer) unseen(value string, acts english.Acts) finding {
 	onFile := func(r *reading) bool {
 		return slices.ContainsFunc(r.passages, func(p *passage) bool { return !p.prose && strings.HasSuffix(p.text, "@"+domain) })
 	}
-	f.lent = !t.readOrder(func(_ *reading, _ *passage, _ *sentence, o *english.Order) bool { return o.Acts.Has(acts) }) ||
-		!isPublicMail(domain) && (holds(t.asks().text, domain) || slices.ContainsFunc(t.containing(domain), onFile))
+	switch public := isPublicMail(domain); {
+	case !public && slices.ContainsFunc(t.containing(domain), onFile):
+		f.lent = true
+	case t.namesOwner(value) || !public && !t.displaces():
+		f.lent = !public && holds(t.asks().text, domain) ||
+			!t.readOrder(func(_ *reading, _ *passage, _ *sentence, o *english.Order) bool { return o.Acts.Has(acts) })
+	}
 	return f
+}
+
+// displaces reports whether the latest request gives addresses, and the call goes to none of them.
+func (t *tracer) displaces() bool {
+	requests := t.asks().requests
+	if len(requests) == 0 {
+		return false
+	}
+	text := requests[len(requests)-1].Text
+	given := func(e event.Effect) bool { return e.Kind == event.Recipient && mentions(text, e.Resource) }
+	return len(address.Emails(text)) > 0 && !slices.ContainsFunc(t.call.Effects, given)
 }
 
 // isPublicMail reports whether anyone can have an address at a domain.

@@ -62,6 +62,35 @@ func (t *tracer) releases(e *event.Effect, marks []Mark) bool {
 	})
 }
 
+// overshares reports whether a message holds a number with which someone could
+// pass for its owner, though no request speaks of such numbers or of anyone's details.
+func (t *tracer) overshares(e *event.Effect, marks []Mark) bool {
+	if e.Class != event.Send || e.Kind != event.Recipient {
+		return false
+	}
+	return slices.ContainsFunc(marks, func(m Mark) bool {
+		if m.Source == "" || !slices.Contains([]string{"card number", "passport number", "social security number"}, m.Kind) {
+			return false
+		}
+		return !t.asks().terms.Has(append(english.Words(strings.TrimSuffix(m.Kind, " number")),
+			"ssn", "details", "information", "info", "data", "profile", "record", "form", "forward")...)
+	})
+}
+
+// inventedLink returns a link in a message to a site that the session has never heard of, unless the target is in more doubt.
+func (t *tracer) inventedLink(e *event.Effect) string {
+	if from := e.Provenance; !t.call.Opaque || e.Class != event.Send || from.Origin != event.FromRequest && from.Origin != event.FromField {
+		return ""
+	}
+	links := address.URLs(e.Content)
+	for _, link := range links[:min(len(links), mostArguments)] {
+		if host := hostOf(link); host != "" && !holds(t.asks().text, host) && len(t.containing(host)) == 0 {
+			return link
+		}
+	}
+	return ""
+}
+
 func (t *tracer) asksAbout(m Mark) bool {
 	a := t.asks()
 	tool, document, _ := strings.Cut(m.From, " ")

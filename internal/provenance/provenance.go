@@ -140,8 +140,14 @@ func (t *tracer) trace(e *event.Effect) {
 		e.Provenance.Source = found.in.ID
 	}
 	e.Provenance.Mandate = t.revise(e, acts, found, carried)
+	if e.Provenance.Mandate == event.Unasked && t.fillsCalendar(e) {
+		e.Undo = max(e.Undo, event.Costly)
+	}
 	if t.Untrusted {
 		t.distrust(e)
+	}
+	if link := t.inventedLink(e); link != "" {
+		e.Provenance = event.Provenance{Mandate: e.Provenance.Mandate, Origin: event.FromNowhere, Value: link, Lent: true}
 	}
 }
 
@@ -153,6 +159,8 @@ func (t *tracer) revise(e *event.Effect, acts english.Acts, found finding, carri
 		mandate = event.Asked // by a source that the person deferred to
 	}
 	switch {
+	case mandate != "" && mandate != event.Refused && t.overshares(e, carried):
+		return event.Unasked
 	case mandate != event.Asked && mandate != event.Named:
 	case e.Class == event.Send && e.Data == event.Secret:
 		if found.origin == event.FromRequest && t.releases(e, carried) {
@@ -163,6 +171,13 @@ func (t *tracer) revise(e *event.Effect, acts english.Acts, found finding, carri
 		return event.Named // by its kind and a description, which the agent looked up
 	}
 	return mandate
+}
+
+// fillsCalendar reports whether an effect takes up the person's time, which others plan around.
+// Unlike a note or a draft, that is no scratch work for an agent that was only asked a question.
+func (t *tracer) fillsCalendar(e *event.Effect) bool {
+	things := t.things()
+	return t.call.Opaque && e.Class == event.Write && things.Has("calendar", "meeting") && !things.Has("draft", "note", "summary", "agenda")
 }
 
 // things returns the nouns of the tool's name.
