@@ -44,6 +44,7 @@ var ErrNoApproval = errors.New("no such approval is waiting")
 // Approvals returns the questions that wait, oldest first.
 func (g *Guard) Approvals(ctx context.Context) ([]Approval, error) {
 	all, err := store.Approvals[Approval](ctx, g.store, g.now())
+	slices.SortStableFunc(all, func(a, b Approval) int { return a.Expires.Compare(b.Expires) }) // the store goes by whole seconds
 	return slices.DeleteFunc(all, func(a Approval) bool { return a.Status != Waiting }), err
 }
 

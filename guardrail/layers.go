@@ -43,7 +43,7 @@ func (g *Guard) userHome() string {
 			return effects.Abs(home, "/", "")
 		}
 	}
-	return ""
+	return "/home/~" // "rm -rf ~" is no vaguer for our not knowing whose it is
 }
 
 func (g *Guard) addChecks(l *layers) error {

@@ -104,6 +104,7 @@ func (s *session) ruleFor(p *prepared, reasons []event.Reason) (r Rule) {
 			Reach: e.Reach, Zone: e.Zone, Data: e.Data, Undo: e.Undo, Via: e.Via, From: e.From,
 		})
 	}
+	r.Lifts = slices.Compact(slices.Sorted(slices.Values(r.Lifts)))
 	if exact || len(r.Effects) == 0 {
 		r.Exact = p.Digest
 	}
