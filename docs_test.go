@@ -14,7 +14,7 @@ import (
 func manual(t *testing.T) map[string]string {
 	names, _ := filepath.Glob("docs/*.md")
 	pages := map[string]string{}
-	for _, name := range append(names, "README.md") {
+	for _, name := range append(names, "README.md", "CONTRIBUTING.md", "SECURITY.md") {
 		text, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)
