@@ -18,8 +18,9 @@ func builtinCommands() []Command {
 		{Name: "test|[", raw: true, handle: test},
 		{Name: "echo|print", raw: true, handle: echo},
 		{Name: "printf", Options: "-v=", Leading: true, handle: printf},
-		{Name: "cd|pushd|chdir", handle: changeDir},
-		{Name: "popd", handle: func(c *call) { c.dir = c.scalar("OLDPWD").text }},
+		{Name: "cd|chdir", handle: changeDir},
+		{Name: "pushd", handle: pushDir},
+		{Name: "popd", handle: popDir},
 		{Name: "pwd", handle: func(c *call) { c.print(literal(c.dir + "\n")) }},
 		{Name: "exit|logout", raw: true, handle: jumps(exiting)},
 		{Name: "return", raw: true, handle: jumps(returning)},
@@ -53,7 +54,12 @@ func builtinCommands() []Command {
 		{Name: "printenv", handle: printVariables},
 		{Name: "history", Effects: does(
 			final(event.Delete, event.Object, "it erases the record of what was run").on("=history").when("-c"))},
-		{Name: "shopt|setopt|unsetopt|ulimit|umask|wait|jobs|fg|bg|disown|dirs|times|help|enable|compgen|complete|bind|" +
+		{Name: "shopt|setopt|unsetopt", handle: func(c *call) {
+			for _, name := range c.operands {
+				c.state = c.turn(name.text, c.has("-s") || c.via == "setopt")
+			}
+		}},
+		{Name: "ulimit|umask|wait|jobs|fg|bg|disown|dirs|times|help|enable|compgen|complete|bind|" +
 			"caller|let|export|local|declare|readonly|typeset|deactivate|clear|reset|sleep|usleep|sync|tput|stty"},
 	}
 	for i := range commands {
@@ -67,10 +73,13 @@ func builtinCommands() []Command {
 func jumps(j jump) func(*call) {
 	return func(c *call) {
 		// Out of place, these are errors that the shell carries on from.
-		if len(c.args) > 1 || j == returning && !c.returnable || j < returning && !c.inLoop {
+		if len(c.args) > 1 || j == returning && !c.returnable || j < returning && c.loops == 0 {
 			return
 		}
-		if c.jump = j; len(c.args) == 1 && c.args[0].known() {
+		if c.jump = j; j < returning {
+			levels, _ := strconv.Atoi(c.first("1").text)
+			c.outer = max(min(levels, c.loops)-1, 0)
+		} else if len(c.args) == 1 && c.args[0].known() {
 			c.status = statusOf(c.args[0].text == "0")
 		}
 	}
@@ -122,29 +131,6 @@ func printf(c *call) {
 	}
 }
 
-// changeDir follows both outcomes unless the folder is known to be there.
-func changeDir(c *call) {
-	target := c.first("1")
-	switch {
-	case len(c.operands) == 0:
-		target = c.scalar("HOME")
-	case target.text == "-":
-		target = c.scalar("OLDPWD")
-	}
-	stayed, dir := c.state, c.follow(c.absolute(target.text))
-	stayed.status = failed
-	sure := c.isFolder(dir) || c.machine != ""
-	c.via = "cd"
-	if !strings.HasPrefix(dir, unknownText) {
-		c.touch(event.Effect{Class: event.Read}, literal(dir))
-	}
-	c.state = c.set("OLDPWD", literal(c.dir))
-	c.dir, c.status = dir, succeeded
-	if !sure {
-		c.outcomes = []state{c.state, stayed}
-	}
-}
-
 func set(c *call) {
 	if len(c.args) == 0 {
 		c.printEnvironment()
@@ -166,6 +152,9 @@ func set(c *call) {
 			if strings.Contains(flag, "e") || named == "errexit" {
 				c.errexit = flag[0] == '-'
 			}
+			if strings.Contains(flag, "f") || named == "noglob" {
+				c.state = c.turn("noglob", flag[0] == '-')
+			}
 		}
 	}
 }
@@ -180,7 +169,10 @@ func shift(c *call) {
 
 func unset(c *call) {
 	for _, name := range c.operands {
-		if !c.has("-f") {
+		if array, _, ok := strings.Cut(name.text, "["); ok || strings.Contains(name.text, globSet) {
+			array, _, _ = strings.Cut(array, globSet)
+			c.state = c.bind(binding{name: array, values: c.variable(array), sparse: true})
+		} else if !c.has("-f") {
 			c.state = c.set(name.text)
 		}
 		if function, _ := c.find(functionPrefix + name.text); function != nil {
@@ -206,7 +198,17 @@ func readLine(c *call) {
 		line.text += someName
 	}
 	separators := c.scalar("IFS").text
-	names := c.pick("operands -a =REPLY")
+	if !c.has("-r") {
+		line.text = new(expansion).unescape(line.text, unquoted)
+	}
+	if c.has("-a") {
+		e := expansion{call: c}
+		e.result(line, unquoted)
+		e.finish()
+		c.state = c.set(c.first("-a").text, e.done...)
+		return
+	}
+	names := c.pick("operands =REPLY")
 	for i, name := range names {
 		field := strings.TrimLeft(line.text, separators)
 		if end := strings.IndexAny(field, separators); end >= 0 && i < len(names)-1 {

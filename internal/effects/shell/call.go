@@ -28,7 +28,7 @@ func (c *call) fork() *call {
 // run runs a builtin or a program in this shell.
 func (c *call) run(argv []value) []state {
 	c.depth++
-	if c.spend(1) {
+	if c.spend(1 + len(argv)/4) {
 		c.dispatch(argv[0], argv[1:])
 	}
 	c.depth--

@@ -1,11 +1,9 @@
 package shell
 
 import (
-	"errors"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -20,7 +18,7 @@ func (c *call) shell(code value, s state) []state {
 		}
 		return []state{s}
 	}
-	if tooLarge(code.text) {
+	if len(code.text) > maxText {
 		c.tooMuch()
 		return []state{s}
 	}
@@ -36,6 +34,9 @@ func (c *call) shell(code value, s state) []state {
 	stmts, rest := parse(strings.ToValidUTF8(code.text, "\uFFFD"))
 	states := []state{s}
 	for i := range stmts {
+		if len(code.text) > maxNesting {
+			checkNesting(stmts[i])
+		}
 		states = c.list(c.frame, stmts[i:i+1], states...)
 		// A tool's shell may outlive "exit", so the rest of a command line still counts.
 		if c.depth == 1 && !slices.ContainsFunc(states, func(s state) bool { return s.jump == noJump }) {
@@ -62,16 +63,6 @@ func (c *call) shell(code value, s state) []state {
 	return states
 }
 
-func tooLarge(code string) bool {
-	openers := 0
-	if len(code) > maxOpeners {
-		for _, opener := range [...]string{"(", "{", "if", "while", "until", "for", "case", "time", "!"} {
-			openers += strings.Count(code, opener)
-		}
-	}
-	return len(code) > maxText || openers > maxOpeners
-}
-
 // hidden records the running of code that cannot be seen, and reports whether all of it is so.
 func (c *call) hidden(code value) bool {
 	switch {
@@ -87,44 +78,6 @@ func (c *call) hidden(code value) bool {
 	return code.blank()
 }
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
-func parseBash(code string) (*syntax.File, error) {
-	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	return parser.Parse(strings.NewReader(code), "")
-}
-
-// parse returns the statements before any syntax error, and the text after them.
-func parse(code string) (stmts []*syntax.Stmt, rest string) {
-	file, err := parseBash(code)
-	if err == nil {
-		return file.Stmts, ""
-	}
-	if _, ok := errors.AsType[syntax.LangError](err); ok {
-		if file, err := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(code), ""); err == nil {
-			return file.Stmts, ""
-		}
-	}
-	// The shell accepts a here-document that the end of the text cuts short.
-	if problem, ok := errors.AsType[syntax.ParseError](err); ok {
-		if word, ok := strings.CutPrefix(problem.Text, "unclosed here-document "); ok {
-			closed := code + "\n" + strings.Trim(word, "`'\"") + "\n"
-			if file, err := parseBash(closed); err == nil {
-				return file.Stmts, ""
-			}
-		}
-	}
-	// The sequence is drained, because it may yield again after being told to stop.
-	end, broken := 0, false
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(code)) {
-		if broken = broken || err != nil; !broken {
-			stmts, end = append(stmts, stmt), int(stmt.End().Offset())
-		}
-	}
-	return stmts, code[min(end, len(code)):] + "\n"
-}
-
 // salvage looks for harm in text that does not parse, since the user's shell may
 // accept what this parser does not. It tries each line, then each piece of a line.
 func (c *call) salvage(text string) {
@@ -135,6 +88,10 @@ func (c *call) salvage(text string) {
 	}
 	start := len(c.effects)
 	for line := range strings.Lines(text) {
+		if len(line) > maxBroken {
+			c.tooMuch()
+			continue
+		}
 		if file, err := parseBash(line); err == nil {
 			c.list(c.frame, file.Stmts, c.state)
 			continue
@@ -162,7 +119,7 @@ func (c *call) salvage(text string) {
 // subshell runs code in a new shell. The first of args is its $0.
 func (c *call) subshell(code value, args []value) {
 	child := c.fork()
-	child.inLoop, child.returnable = false, false
+	child.loops, child.returnable = 0, false
 	s := c.bind(binding{name: childShell})
 	s.printed, s.errexit = nil, false
 	if len(args) > 0 {
@@ -259,7 +216,7 @@ func (c *call) script(operand value, lang language, args []value) {
 	switch {
 	case !ok:
 		c.print(literal(unknownText))
-	case c.enter(name):
+	case c.enter(name + " " + code.text): // a script may rewrite itself
 		c.interpret(lang, code, append([]value{operand}, args...))
 		c.exit()
 	case c.concurrent && len(args) == 0:

@@ -15,20 +15,27 @@ func fileCommands() []Command {
 		{Name: "rm|srm", Options: "-r|-R|--recursive", Effects: does(removes("operands").deep("-r"))},
 		{Name: "unlink", Effects: does(removes("operands"))},
 		{Name: "rimraf|del-cli|wipe", Effects: does(removes("operands").many())},
-		{Name: "shred", Options: "-n|--iterations= -s|--size= --random-source=", Effects: does(removes("operands"))},
+		{Name: "shred", Options: "-n|--iterations= -s|--size= --random-source=", handle: func(c *call) {
+			for _, operand := range c.operands {
+				c.remove(operand.with(c.target(c.absolute(operand.text))), event.One)
+				c.remove(operand, event.One)
+			}
+		}},
 		// These lose nothing: the folder is empty, or the file can be restored.
 		{Name: "rmdir|touch", Options: "-d|--date= -r|--reference= -t=", Effects: does(edits("operands"))},
+		{Name: "mkfifo", Options: "-m|--mode=", Effects: does(edits("operands"))},
 		{Name: "trash|trash-put", handle: trash},
 		{Name: "gio trash", Effects: does(destroys("everything in the trash").on("=trash").when("--empty")), handle: trash},
 		{Name: "trash-empty", Effects: does(destroys("everything in the trash").on("=trash"))},
 		{Name: "mkdir", Options: "-m|--mode=", output: printsNothing, handle: makeFolders},
-		{Name: "mktemp", Options: "-d|--directory -p|--tmpdir=? --suffix=", handle: makeTemporary},
-		{Name: "cp", Options: copying + "-r|-R|--recursive -a|--archive", handle: copyFiles},
+		{Name: "mktemp", Options: "-d|--directory -p= --tmpdir=? --suffix=", handle: makeTemporary},
+		{Name: "cp", Options: copying + "-r|-R|--recursive -a|--archive -P|-d|--no-dereference -L|--dereference -s|--symbolic-link -l|--link --parents", handle: copyFiles},
 		{Name: "mv", Options: copying, handle: copyFiles},
-		{Name: "ln|link", Options: copying + "-s|--symbolic", handle: link},
+		{Name: "ln|link", Options: copying + "-s|--symbolic -r|--relative", handle: link},
 		{Name: "install", Options: copying + "-m|--mode= -o|--owner= -g|--group= -d|--directory", handle: func(c *call) {
 			if c.has("-d") {
 				makeFolders(c)
+				c.apply(new(grants("operands").when("-m -o -g").saying("-m -o -g")))
 			} else {
 				copyFiles(c)
 			}
@@ -39,7 +46,11 @@ func fileCommands() []Command {
 			c.fills(size(c.first("-l 1").text))
 		}},
 		{Name: "dd", handle: dd},
-		{Name: "split|csplit", Options: "-l= -b= -n= -a= -C= -f=", Effects: does(edits("2 =x*").from("1"))},
+		{
+			Name: "split", handle: splitter("2 =x"),
+			Options: "-l|--lines= -b|--bytes= -n|--number= -a|--suffix-length= -C|--line-bytes= -t|--separator= --additional-suffix= --filter=",
+		},
+		{Name: "csplit", Options: "-f|--prefix= -b|--suffix-format= -n|--digits=", handle: splitter("-f =xx")},
 		{Name: "chmod", raw: true, handle: chmod},
 		{
 			Name: "chown|chgrp", Options: "-R|--recursive --reference= --from=",
@@ -51,7 +62,7 @@ func fileCommands() []Command {
 		{Name: "fd|fdfind", raw: true, handle: fd},
 		{
 			Name: "tar|bsdtar", handle: tar,
-			Options: "-f|--file= -C|--directory= -c|--create -x|--extract|--get -r|--append -u|--update -t|--list -O|--to-stdout " +
+			Options: "-f|--file= -C|--directory= -c|--create -x|--extract|--get -r|--append -u|--update --delete -A|--concatenate -t|--list -O|--to-stdout " +
 				"-T|--files-from= -X|--exclude-from= --exclude= --remove-files -I|--use-compress-program= --to-command= " +
 				"--checkpoint=? --checkpoint-action= --strip-components= --transform=",
 		},
@@ -61,7 +72,8 @@ func fileCommands() []Command {
 		{Name: "7z|7za|unrar|cpio|jar|ar", Effects: does(executes())},
 		{
 			Name: "gzip|gunzip|bzip2|bunzip2|xz|unxz|zstd|unzstd|pigz|lz4|compress|uncompress", output: printsDecoded,
-			Options: "-c|--stdout -S|--suffix= -r|--recursive -t|--test -l|--list", DryRun: "-t -l",
+			Options: "-c|--stdout -S|--suffix= -r|--recursive -t|--test -l|--list -d|--decompress -k|--keep -f|--force -T|--threads= -o=",
+			DryRun:  "-t -l", handle: compress,
 			Effects: does(reads("operands").when("-c"), edits("operands").unless("-c").deep("-r")),
 		},
 		{
@@ -93,7 +105,12 @@ func makeFolders(c *call) {
 			continue
 		}
 		c.touch(event.Effect{Class: event.Write}, operand)
-		c.disk.put(c.key(name), file{folder: true})
+		for ; len(name) > 1 && len(name) < maxPath && !c.exists(name); name = path.Dir(name) {
+			c.disk.put(c.key(name), file{folder: true})
+			if !c.onDisk() || !known(name) {
+				break
+			}
+		}
 	}
 }
 
@@ -106,90 +123,31 @@ func trash(c *call) {
 }
 
 func makeTemporary(c *call) {
-	name := c.first("1").text
-	if !strings.Contains(name, "/") {
-		name = "/tmp/tmp.XXXXXXXXX" + strconv.Itoa(len(c.disk.files))
+	name := c.first("1 =tmp.XXXXXXXXX").text
+	if folder := c.first("-p --tmpdir").text; folder != "" && known(folder) {
+		name = folder + "/" + name
+	} else if len(c.operands) == 0 || c.holds("-p -t --tmpdir") {
+		name = "/tmp/" + name
+	}
+	pattern := strings.TrimRight(name, "X") + someName
+	name += strconv.Itoa(len(c.disk.files))
+	if !strings.HasPrefix(c.absolute(name), "/tmp/") {
+		// The invented name stands for the real one in the rest of the command line.
+		c.touch(event.Effect{Class: event.Write}, literal(pattern))
+		c.touch(event.Effect{Class: event.Write}, literal(name))
 	}
 	c.disk.put(c.key(c.absolute(name)), file{folder: c.has("-d")})
 	c.print(literal(name + "\n"))
 }
 
-// A transfer is one source of cp, mv or ln, and the file that it becomes.
-type transfer struct{ from, to value }
-
-func (c *call) transfers() []transfer {
-	sources, target, into := c.pick("but-last"), c.first("last"), false
-	if c.has("-t") {
-		sources, target, into = c.operands, c.first("-t"), true
-	}
-	return c.pair(sources, target, into)
-}
-
-func (c *call) pair(sources []value, target value, into bool) []transfer {
-	into = into || !c.has("--no-target-directory") && (len(sources) > 1 || strings.HasSuffix(target.text, "/") || c.isFolder(c.absolute(target.text)))
-	var transfers []transfer
-	for _, pattern := range sources {
-		for _, source := range c.matchFiles(pattern) {
-			to := target
-			if into || isPattern(pattern.text) && !isPattern(target.text) {
-				to.text = strings.TrimSuffix(to.text, "/") + "/" + path.Base(source.text)
-			}
-			transfers = append(transfers, transfer{source, to})
+// splitter returns the handler of a program that writes the parts of a file under the selected prefix.
+func splitter(prefix string) func(*call) {
+	return func(c *call) {
+		parts := concat(c.first(prefix), literal(someName), c.first("--additional-suffix"))
+		c.write(parts, unknown(c.peek(c.first("1 =-")).origin), false)
+		for _, code := range c.pick("--filter") {
+			c.subshell(code, nil)
 		}
-	}
-	return transfers
-}
-
-func copyFiles(c *call) {
-	for _, t := range c.transfers() {
-		c.copy(t, c.via == "mv", c.holds("-r -a"), !c.holds("-n -b -i"))
-	}
-}
-
-func (c *call) copy(t transfer, moves, recursive, replaces bool) {
-	from, to := c.absolute(t.from.text), c.absolute(t.to.text)
-	folder := c.isFolder(from)
-	data := c.peek(t.from)
-	switch {
-	case moves && to == "/dev/null":
-		c.remove(t.from, reachOf(folder || !c.exists(from)))
-		return
-	case among(to, "/dev/stdout|/dev/stderr|/dev/tty"):
-		c.print(c.read(t.from, event.One))
-		return
-	case folder || recursive && !c.exists(from) || !known(to):
-		// Copying into a folder merges with what it holds.
-		c.touch(event.Effect{Class: event.Write, Reach: reachOf(folder || recursive), From: data.files}, t.to)
-		c.disk.put(c.key(to), file{folder: folder, data: data})
-	case replaces:
-		c.write(t.to, c.load(t.from), true)
-	default:
-		c.write(t.to, unknown(data.origin), false)
-	}
-	if moves {
-		c.touch(event.Effect{Class: event.Delete, Reach: reachOf(folder), From: []string{to}}, t.from)
-		moved := c.disk.files[c.key(to)]
-		moved.was = from
-		c.disk.put(c.key(to), moved)
-	}
-}
-
-func link(c *call) {
-	if len(c.operands) == 1 && !c.has("-t") {
-		c.operands = append(c.operands, literal("."))
-	}
-	transfers := c.transfers()
-	if len(c.operands) == 2 && c.holds("-n -h") {
-		transfers = []transfer{{c.operands[0], c.operands[1]}}
-	}
-	for _, t := range transfers {
-		name, target := c.absolute(t.to.text), t.from.text
-		if c.has("-s") && !isAbs(target) {
-			target = path.Dir(name) + "/" + target
-		}
-		old, _ := c.stat(name)
-		c.touch(event.Effect{Class: event.Write, Replaces: c.has("-f") && old.link == ""}, t.to)
-		c.disk.put(c.key(name), file{link: c.absolute(target)})
 	}
 }
 
@@ -233,60 +191,6 @@ func dd(c *call) {
 		return
 	}
 	c.write(target, data, !strings.Contains(settings["oflag"].text, "append"))
-}
-
-func tar(c *call) {
-	if len(c.args) > 0 && !strings.HasPrefix(c.args[0].text, "-") {
-		// In the traditional form, the first word is a cluster whose values follow in order.
-		var args []value
-		rest := c.args[1:]
-		for _, letter := range c.args[0].text {
-			args = append(args, literal("-"+string(letter)))
-			if strings.ContainsRune("fCTX", letter) && len(rest) > 0 {
-				args, rest = append(args, rest[0]), rest[1:]
-			}
-		}
-		if len(args) > 0 && args[0].text != "--" {
-			c.spawn(slices.Concat([]value{literal("tar")}, args, rest))
-		}
-		return
-	}
-	for _, code := range c.pick("--to-command -I --checkpoint-action") {
-		c.subshell(code.with(strings.TrimPrefix(code.text, "exec=")), nil)
-	}
-	archive, folder := c.first("-f =-"), c.first("-C =.")
-	switch {
-	case c.holds("-c -r -u"):
-		members := slices.Clone(c.operands)
-		for i, member := range members {
-			if !isAbs(member.text) {
-				members[i].text = folder.text + "/" + member.text
-			}
-		}
-		c.pack(archive, members, c.has("--remove-files"))
-	case c.has("-O"):
-		c.filter(c.peek(archive).origin, true)
-	case c.has("-x"):
-		c.touch(event.Effect{Class: event.Write, Reach: event.Many}, folder)
-	}
-}
-
-// pack records the making of an archive.
-func (c *call) pack(archive value, members []value, removes bool) {
-	data := unknown(origin{})
-	for _, member := range members {
-		data.origin = data.plus(c.peek(member).origin)
-	}
-	if archive.text == "-" {
-		c.print(data)
-	} else {
-		c.write(archive, data, !strings.HasPrefix(c.via, "zip") && !c.holds("-r -u"))
-	}
-	for _, member := range members {
-		if removes {
-			c.remove(member, event.Many)
-		}
-	}
 }
 
 func openssl(c *call) {

@@ -37,7 +37,7 @@ func interpreter(lang language, inline string) func(*call) {
 		case len(code) > 0:
 			c.interpret(lang, join(code, "\n"), append([]value{literal("-c")}, c.operands...))
 			if (lang == perl || lang == ruby) && c.holds("-n -p -i") {
-				c.transform(c.operands, c.has("-i"))
+				c.transform(c.operands, c.has("-i"), c.first("-i").text)
 			}
 		case len(c.operands) == 0 || c.operands[0].text == "-":
 			if c.stdin != nil {
@@ -64,7 +64,7 @@ func runPython(c *call) {
 	c.operands = append(c.operands, c.args[end:]...)
 	switch module := c.first("-m"); {
 	case module.text == "json.tool":
-		c.transform(c.pick("1"), false)
+		c.transform(c.pick("1"), false, "")
 	case module.text == "http.server":
 		c.serve()
 	case module.text != "" && c.env.Commands.lookup(module.text) != nil && !among(module.text, "test|http"):

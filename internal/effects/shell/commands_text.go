@@ -15,8 +15,16 @@ func textCommands() []Command {
 	return []Command{
 		{Name: "cat|bat|batcat", Options: "-l|--language= -r|--line-range=", handle: cat},
 		{Name: "head|tail", Options: "-n|--lines= -c|--bytes= --pid= -s=", Effects: shows, output: printsInput},
-		{Name: "less|more|most|nl|tac|strings|fold|fmt|pr|expand|unexpand|column|paste|join|comm|look|shuf|diff|sdiff|diff3|" +
-			"pv|colordiff|vimdiff|od|hexdump|hd|uniq|view|pygmentize|glow|csvlook|colrm|col|ul|ptx|tsort", Effects: shows, output: printsInput},
+		{Name: "less|more|most|nl|tac|strings|fold|fmt|pr|expand|unexpand|column|paste|join|comm|look|diff|sdiff|diff3|" +
+			"pv|colordiff|vimdiff|od|hexdump|hd|view|pygmentize|glow|csvlook|colrm|col|ul|ptx|tsort", Effects: shows, output: printsInput},
+		{
+			Name: "uniq", Options: "-f|--skip-fields= -s|--skip-chars= -w|--check-chars=", output: printsInput,
+			Effects: does(reads("1"), overwrites("2").from("1")),
+		},
+		{
+			Name: "shuf", Options: "-o|--output= -n|--head-count= -i|--input-range= --random-source=", output: printsInput,
+			Effects: does(reads("operands"), overwrites("-o").from("operands")),
+		},
 		{Name: "cut", Options: "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=", handle: cut},
 		{
 			Name: "sort", Options: "-o|--output= -k|--key= -t|--field-separator= -S= -T=", output: printsInput,
@@ -64,15 +72,11 @@ func textCommands() []Command {
 			c.print(name.with(name.text + "\n"))
 		}},
 		{Name: "realpath|readlink", handle: func(c *call) {
-			name := c.absolute(c.first("1").text)
-			if f, _ := c.stat(name); f.link != "" {
-				name = f.link
-			}
-			c.print(literal(name + "\n"))
+			c.print(literal(c.target(c.absolute(c.first("1").text)) + "\n"))
 		}},
 		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|uuid|expr|bc|wc|logname|tty|getconf|" +
 			"md5sum|md5|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|sum", output: printsName},
-		{Name: "ls|dir|vdir|exa|eza", Options: "-d|--directory -I|--ignore= -w= -T=", handle: list},
+		{Name: "ls|dir|vdir|exa|eza", Options: "-a|--all|-A|--almost-all -d|--directory -I|--ignore= -w= -T=", handle: list},
 		{Name: "du|tree", Options: "-d|--max-depth= -L= -I= -P= --exclude=", handle: func(c *call) {
 			for _, operand := range c.operands {
 				c.lists(operand)
@@ -83,7 +87,7 @@ func textCommands() []Command {
 		{Name: "stat|file|df|cmp|lsattr|getfacl|namei|mountpoint|cal|ncal|factor|numfmt|dc|man|info|apropos|whatis|" +
 			"locate|mlocate|ps|pstree|top|htop|free|uptime|vmstat|iostat|lsof|netstat|ss|lsblk|blkid|lscpu|lsusb|lspci|lsmod|" +
 			"findmnt|w|who|users|groups|last|lastlog|finger|getent|locale|lsb_release|sw_vers|nvidia-smi|ldd|nm|objdump|" +
-			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|dircolors|pathchk|mkfifo|" +
+			"readelf|size|zipinfo|cloc|tokei|shellcheck|pbcopy|pbpaste|xclip|xsel|dircolors|pathchk|" +
 			"say|cowsay|figlet|notify-send|tldr|cheat|code|cursor|subl|open|xdg-open|ipcs|lshw|ffprobe|identify|pdfinfo|ssh-agent|ssh-add|ssh-keyscan|dmesg|apt-cache|dpkg-query|pkg-config|fc-list|arp"},
 	}
 }
@@ -123,7 +127,12 @@ func list(c *call) {
 		if !c.has("-d") {
 			c.lists(operand)
 		}
-		if !c.has("-d") && !isPattern(operand.text) && (c.isFolder(c.absolute(operand.text)) || !c.exists(c.absolute(operand.text))) {
+		if !c.has("-d") && !isPattern(operand.text) && (c.isFolder(c.absolute(operand.text)) || !c.mayExist(c.absolute(operand.text))) {
+			if c.captured && c.has("-a") && !c.has("-l") {
+				for _, file := range c.hiddenMatches(operand.with(operand.text + "/" + globStar)) {
+					c.print(file.with(path.Base(file.text) + "\n"))
+				}
+			}
 			operand.text = globStar
 		}
 		c.print(operand.with(operand.text + "\n"))

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/handrail/handrail/event"
@@ -33,6 +34,9 @@ func wrapperCommands() []Command {
 		{Name: "timeout", Options: "-s|--signal= -k|--kill-after=", Leading: true, Runs: "2+"},
 		{Name: "taskset|chrt|faketime|setarch", Leading: true, Runs: "2+"},
 		{Name: "flock", Options: "-w|--timeout= -E= -c|--command=", Leading: true, handle: func(c *call) {
+			if len(c.operands) > 1 && c.onDisk() && !c.exists(c.target(c.absolute(c.first("1").text))) {
+				c.unfamiliar(c.via) // an empty lock file is too slight to count as a write
+			}
 			if among(c.first("2").text, "-c|--command") {
 				c.holdsLock(c.pick("3"))
 				c.subshell(c.first("3"), nil)
@@ -145,22 +149,62 @@ func (c *call) items(byLine bool) []value {
 	if in.blank() || c.stdin == nil && !c.has("-a") {
 		return []value{in.with(something)}
 	}
-	if byLine {
-		return in.lines()
-	}
 	var items []value
-	for word := range strings.FieldsSeq(in.text) {
-		items = append(items, in.with(strings.Trim(word, `"'`)))
+	switch separator := escapes(c.first("-d").text); {
+	case separator != "":
+		for item := range strings.SplitSeq(strings.TrimSuffix(in.text, separator), separator) {
+			items = append(items, in.with(item))
+		}
+	case byLine:
+		return in.lines()
+	default:
+		for _, word := range unquoteWords(in.text) {
+			items = append(items, in.with(word))
+		}
 	}
 	return items
 }
 
+// unquoteWords splits text as xargs does: at blanks, with quotes and backslashes but no expansions.
+func unquoteWords(text string) (words []string) {
+	var word []byte
+	var open byte
+	for i := 0; i < len(text); i++ {
+		switch char := text[i]; {
+		case open != 0 && char == open:
+			open = 0
+		case open != 0:
+			word = append(word, char)
+		case char == '"' || char == '\'':
+			open = char
+		case char == '\\' && i+1 < len(text):
+			i++
+			word = append(word, text[i])
+		case strings.IndexByte(" \t\n", char) < 0:
+			word = append(word, char)
+		case len(word) > 0:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	if len(word) > 0 {
+		words = append(words, string(word))
+	}
+	return words
+}
+
 func xargs(c *call) {
 	replaces := c.holds("-I -i")
-	items, template := c.items(replaces || c.holds("-0 -d")), c.pick("operands =echo")
+	items, template := c.items(replaces || c.has("-0")), c.pick("operands =echo")
 	c.stdin = nil
 	if !replaces {
-		c.spawn(append(template, items...))
+		each, err := strconv.Atoi(c.first("-n").text)
+		if err != nil || each < 1 || len(items) <= each {
+			c.spawn(append(template, items...))
+			return
+		}
+		for some := range slices.Chunk(items, each) {
+			c.spawn(slices.Concat(template, some))
+		}
 		return
 	}
 	marker := c.first("-I -i").text

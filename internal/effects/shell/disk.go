@@ -3,6 +3,7 @@ package shell
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -17,6 +18,7 @@ type overlay struct {
 	order   []string
 	wasRead map[string]bool
 	removed map[string]bool
+	linked  bool // some of the files are links
 }
 
 type file struct {
@@ -31,11 +33,16 @@ func (o *overlay) put(name string, f file) {
 	if o.files == nil {
 		o.files = map[string]file{}
 	}
-	if _, ok := o.files[name]; !ok && len(o.order) < maxItems {
+	o.mention(name)
+	o.files[name], o.linked = f, o.linked || f.link != ""
+	delete(o.removed, name)
+}
+
+// mention lets later patterns match a file that may be new.
+func (o *overlay) mention(name string) {
+	if len(o.order) < maxItems && !slices.Contains(o.order, name) {
 		o.order = append(o.order, name)
 	}
-	o.files[name] = f
-	delete(o.removed, name)
 }
 
 // key keeps the files of different machines apart.
@@ -59,26 +66,22 @@ func (c *call) absolute(name string) string {
 	if !rooted {
 		name = c.dir + "/" + name
 	}
-	if len(c.disk.files) > 0 {
-		for i := 1; i < min(len(name), 1024); i++ {
-			if name[i] == '/' {
-				if link := c.disk.files[c.key(path.Clean(name[:i]))].link; link != "" {
-					name = link + name[i:]
-					break
-				}
-			}
-		}
+	climbs := strings.Contains(name, "/..")
+	if len(name) > maxPath || !climbs && !c.disk.linked {
+		return path.Clean(name)
 	}
-	if before, after, ok := strings.Cut(name, "/.."); ok && (after == "" || after[0] == '/') {
-		if strings.Contains(before, unknownText) {
+	done, rest, _ := strings.Cut(name, "/")
+	for part := range strings.SplitSeq(rest, "/") {
+		switch {
+		case part != "..":
+			done = path.Clean(c.follow(done) + "/" + part)
+		case strings.Contains(done, unknownText):
 			return unknownText
-		}
-		// The parent of a link is the parent of its target.
-		if info, ok := c.stat(path.Clean(before)); ok && info.link != "" {
-			name = info.link + "/.." + after
+		default:
+			done = path.Clean(c.target(done) + "/..") // the parent of a link is the parent of its target
 		}
 	}
-	return path.Clean(name)
+	return done
 }
 
 // stat describes a file as the command line would find it, not following a final link.
@@ -104,13 +107,16 @@ func (c *call) exists(name string) bool {
 	return ok
 }
 
+// mayExist also counts a file that the command line has removed, as that may have been on another branch.
+func (c *call) mayExist(name string) bool { return c.disk.removed[c.key(name)] || c.exists(name) }
+
 func (c *call) existsOnDisk(name string) bool {
 	_, err := c.env.Host.Lstat(name)
 	return err == nil
 }
 
 func (c *call) isFolder(name string) bool {
-	for range 8 {
+	for range maxLinks {
 		f, ok := c.stat(name)
 		if !ok || f.link == "" {
 			return ok && f.folder || among(name, "/|/tmp") || name == c.dir || name == c.env.Home
@@ -120,10 +126,22 @@ func (c *call) isFolder(name string) bool {
 	return false
 }
 
-// follow resolves a final link that the command line has made.
+// follow resolves the final links that the command line has made.
 func (c *call) follow(name string) string {
-	if link := c.disk.files[c.key(name)].link; link != "" {
-		return link
+	for i := 0; i < maxLinks && c.disk.linked && c.disk.files[c.key(name)].link != ""; i++ {
+		name = c.disk.files[c.key(name)].link
+	}
+	return name
+}
+
+// target resolves final links, whoever made them.
+func (c *call) target(name string) string {
+	for range maxLinks {
+		f, _ := c.stat(name)
+		if f.link == "" {
+			break
+		}
+		name = f.link
 	}
 	return name
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -8,11 +9,18 @@ import (
 )
 
 // transform records the effects of a tool that edits files in place or prints them changed.
-func (c *call) transform(files []value, inPlace bool) {
+// An edit keeps the old file under the name that backup gives: a suffix, or a pattern with a "*" for the name.
+func (c *call) transform(files []value, inPlace bool, backup string) {
 	var read origin
 	for _, file := range files {
 		if inPlace {
 			c.touch(event.Effect{Class: event.Write}, file)
+			if strings.Contains(backup, "*") {
+				folder, name := path.Split(file.text)
+				c.backUp(file, folder+strings.Replace(backup, "*", name, 1))
+			} else if backup != "" {
+				c.backUp(file, file.text+backup)
+			}
 		} else {
 			read = read.plus(c.read(file, event.One).origin)
 		}
@@ -36,7 +44,7 @@ func sed(c *call) {
 		}
 		return
 	}
-	c.transform(files, c.has("-i"))
+	c.transform(files, c.has("-i"), c.first("-i").text)
 	for text := script.text; text != ""; {
 		var command byte
 		var argument string
@@ -73,8 +81,7 @@ func nextSedCommand(script string) (command byte, argument, rest string) {
 			return 'e', "", strings.TrimLeft(flags, "gpiI")
 		}
 	case strings.IndexByte("aic", command) >= 0:
-		// The text may run over several lines, and nothing after it is trusted to be a command.
-		return 0, "", ""
+		rest = skipDelimited(rest, '\n')
 	case strings.IndexByte(":btT", command) >= 0:
 		rest = strings.TrimLeftFunc(rest, func(r rune) bool { return r != ';' && r != '\n' })
 	case strings.IndexByte("wWrRe#", command) >= 0:
@@ -105,14 +112,17 @@ func awk(c *call) {
 		return
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(v value) bool { return strings.Contains(v.text, "=") })
-	c.transform(files, c.holds("-i=inplace"))
-	printing := false
+	c.transform(files, c.holds("-i=inplace"), "")
+	c.awkTargets(script.text)
+	printing, open := false, 0
 	for text := script.text; text != ""; {
 		before, after, ok := strings.Cut(text, `"`)
 		before = strings.ReplaceAll(before, " ", "")
-		if last := before[strings.LastIndexAny(before, ";{}\n")+1:]; len(last) < len(before) || strings.Contains(last, "print") {
-			printing = strings.Contains(last, "print") && !strings.Contains(last, "(")
+		last := before[strings.LastIndexAny(before, ";{}\n")+1:]
+		if _, arguments, prints := strings.Cut(last, "print"); prints || len(last) < len(before) {
+			printing, open, last = prints, 0, arguments
 		}
+		open += strings.Count(last, "(") - strings.Count(last, ")")
 		if strings.Contains(strings.TrimSuffix(before, "system("), "system(") {
 			c.subshell(unknown(c.input().plus(origin{traits: decoded})), nil)
 		}
@@ -128,14 +138,48 @@ func awk(c *call) {
 		switch {
 		case strings.HasSuffix(before, "system("), strings.HasPrefix(next, "|getline"):
 			c.subshell(quoted, nil)
-		case printing && strings.HasSuffix(before, "|") && !strings.HasSuffix(before, "||"):
+		case printing && open == 0 && strings.HasSuffix(before, "|") && !strings.HasSuffix(before, "||"):
 			child := c.fork()
 			child.stdin = new(unknown(origin{traits: decoded}))
 			child.subshell(quoted, nil)
-		case printing && strings.HasSuffix(before, ">"):
+		case printing && open == 0 && strings.HasSuffix(before, ">"):
 			c.write(quoted, unknown(origin{}), !strings.HasSuffix(before, ">>"))
 		case strings.HasSuffix(before, "<") && strings.Contains(before, "getline"):
 			c.read(quoted, event.One)
+		}
+	}
+}
+
+// awkTargets records the output that an awk program sends to a file whose name it computes.
+func (c *call) awkTargets(script string) {
+	printing, open := false, 0
+	for rest := script; rest != ""; {
+		char := rest[0]
+		if strings.HasPrefix(rest, "print") {
+			printing, open = true, 0
+		}
+		switch rest = rest[1:]; char {
+		case '"':
+			rest = skipDelimited(rest, '"')
+		case '(':
+			open++
+		case ')':
+			open--
+		case ';', '}', '\n':
+			printing = false
+		case '>':
+			target := strings.TrimLeft(strings.TrimPrefix(rest, ">"), " ")
+			if !printing || open != 0 || strings.HasPrefix(target, `"`) {
+				continue
+			}
+			printing = false
+			name := strings.TrimSpace(target[:strings.IndexAny(target[:min(len(target), 64)]+";", ";}\n")])
+			settings := c.values("-v")
+			if i := slices.IndexFunc(settings, func(v value) bool { return strings.HasPrefix(v.text, name+"=") }); i >= 0 {
+				c.write(settings[i].with(settings[i].text[len(name)+1:]), literal(unknownText), !strings.HasPrefix(rest, ">"))
+			} else {
+				c.unfamiliar(c.via)
+			}
 		}
 	}
 }

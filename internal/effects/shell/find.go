@@ -12,6 +12,7 @@ import (
 type selection struct {
 	names    []string // patterns, of which a file matches one; nil for any name
 	filtered bool     // something other than its name and type must hold too
+	files    bool     // no folder passes
 	empty    bool     // only empty files and folders pass
 }
 
@@ -20,14 +21,16 @@ type search struct {
 	*call
 	roots   []value
 	rest    []value
-	shallow bool
+	shallow bool // it does not look into the folders under the roots
+	inside  bool // it passes over the roots themselves
+	follows bool // it follows links, which may lead anywhere
 	acted   bool
 }
 
 func find(c *call) {
 	s := search{call: c, rest: c.args}
 	for len(s.rest) > 0 && among(s.rest[0].text, "-H|-L|-P|-E|-x|-s|-O1|-O2|-O3|--") {
-		s.next()
+		s.follows = s.next().text == "-L" || s.follows
 	}
 	for len(s.rest) > 0 && !strings.HasPrefix(s.rest[0].text, "-") && !among(s.rest[0].text, "(|!") {
 		s.roots = append(s.roots, s.next())
@@ -41,8 +44,12 @@ func find(c *call) {
 	if i := slices.IndexFunc(s.rest, func(v value) bool { return v.text == "-maxdepth" }); i >= 0 && i+1 < len(s.rest) {
 		s.shallow = s.rest[i+1].text == "1"
 	}
+	s.inside = c.position("-mindepth") >= 0
 	if found := s.expression(selection{}); !s.acted {
 		s.list(found, "%p\n")
+	}
+	if s.follows || c.position("-follow") >= 0 {
+		c.unfamiliar(c.via)
 	}
 }
 
@@ -91,7 +98,7 @@ func (s *search) expression(entry selection) selection {
 		}
 	}
 	for _, other := range passed {
-		current.empty = current.empty && other.empty
+		current.empty, current.files = current.empty && other.empty, current.files && other.files
 		if current.names == nil || other.names == nil {
 			current.names = nil
 		} else {
@@ -106,13 +113,20 @@ func (s *search) primary(word string, current selection) selection {
 	case "-name", "-iname":
 		if name := activate(s.next().text); name != globStar {
 			current.names = []string{name}
+			if word == "-iname" {
+				current.names = union(current.names, []string{caseless(name)})
+			}
 		}
 	case "-path", "-ipath", "-wholename":
 		name := activate(s.next().text)
 		if current.filtered = true; current.names == nil {
-			current.names = []string{strings.TrimPrefix(strings.TrimPrefix(name, "./"), globStar+"/")}
+			// Here a star also matches slashes.
+			name = strings.TrimPrefix(strings.TrimPrefix(name, "./"), globStar+"/")
+			current.names = union([]string{name}, []string{strings.Replace(name, globStar, globStar+"/"+anyDepth+"/"+globStar, 1)})
 		}
-	case "-type", "-maxdepth", "-mindepth":
+	case "-type":
+		current.files = !strings.Contains(s.next().text, "d")
+	case "-maxdepth", "-mindepth":
 		s.next()
 	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true":
 	case "-empty":
@@ -130,7 +144,9 @@ func (s *search) primary(word string, current selection) selection {
 			targets = s.roots
 		}
 		for _, target := range targets {
-			if !current.empty {
+			if current.empty {
+				s.unfamiliar(s.via) // nothing is lost, but which files go is not known
+			} else {
 				s.remove(target, event.Many)
 			}
 		}
@@ -143,7 +159,16 @@ func (s *search) primary(word string, current selection) selection {
 		s.rest, s.acted = s.rest[end:], true
 		s.next()
 		for _, file := range s.found(current) {
-			if !current.empty || len(template) == 0 || !among(template[0].text, "rm|rmdir") {
+			switch {
+			case current.empty && len(template) > 0 && among(template[0].text, "rm|rmdir"):
+				s.unfamiliar(s.via)
+			case strings.HasSuffix(word, "dir"):
+				child := s.fork()
+				file.text = s.absolute(file.text)
+				child.dir = path.Dir(file.text)
+				child.spawn(fill(template, "{}", file))
+				s.printed = child.printed
+			default:
 				s.spawn(fill(template, "{}", file))
 			}
 		}
@@ -159,8 +184,10 @@ func (s *search) found(selected selection) []value {
 	if s.shallow {
 		between = "/"
 	}
-	if selected.names == nil {
-		selected.names = []string{globStar}
+	everything := selected.names == nil && !selected.filtered
+	names := selected.names
+	if names == nil {
+		names = []string{globStar}
 	}
 	var files []value
 	for _, root := range s.roots {
@@ -168,11 +195,17 @@ func (s *search) found(selected selection) []value {
 			files = append(files, root)
 			continue
 		}
-		for _, name := range selected.names {
-			if isAbs(name) {
-				files = append(files, root.with(name))
-			} else {
-				files = append(files, root.with(strings.TrimSuffix(root.text, "/")+between+name))
+		base := path.Base(root.text)
+		named := base != "." && base != ".." && slices.ContainsFunc(selected.names, func(name string) bool { return matches(name, base) == succeeded })
+		if (everything || named) && !s.inside && !selected.files {
+			files = append(files, root)
+		}
+		for _, name := range names {
+			if !isAbs(name) {
+				name = strings.TrimSuffix(root.text, "/") + between + name
+			}
+			if files = append(files, root.with(name)); s.shallow {
+				files = append(files, s.hiddenMatches(root.with(name))...)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -98,7 +99,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 	case *syntax.Block:
 		return a.list(f, cmd.Stmts, s)
 	case *syntax.Subshell:
-		f.inLoop = false
+		f.loops = 0
 		return a.leave(s, a.list(f, cmd.Stmts, s))
 	case *syntax.IfClause:
 		return a.ifClause(f, cmd, s)
@@ -228,7 +229,7 @@ func (a *analyzer) caseClause(f frame, cmd *syntax.CaseClause, s state) []state 
 		}
 		falling = a.list(f, item.Stmts, falling...)
 		if item.Op == syntax.Break {
-			done, falling = append(done, falling...), nil
+			done, falling = a.merge(append(done, falling...)), nil
 			if match == succeeded {
 				return a.merge(done)
 			}
@@ -304,7 +305,7 @@ func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []stat
 		}
 	}
 	for _, last := range states {
-		done = append(done, blur(last, s)) // later rounds may change it further
+		done = append(done, a.blur(last, s)) // later rounds may change it further
 	}
 	return a.merge(endLoop(append(done, s)))
 }
@@ -317,10 +318,10 @@ func (f frame) unread() int {
 }
 
 func (a *analyzer) round(f frame, body []*syntax.Stmt, states []state) []state {
-	f.inLoop = true
+	f.loops++
 	states = a.list(f, body, states...)
 	for i := range states {
-		if states[i].jump == continuing {
+		if states[i].jump == continuing && states[i].outer == 0 {
 			states[i].jump = noJump
 		}
 	}
@@ -329,7 +330,9 @@ func (a *analyzer) round(f frame, body []*syntax.Stmt, states []state) []state {
 
 func endLoop(states []state) []state {
 	for i := range states {
-		if states[i].status = either; states[i].jump == breaking {
+		if states[i].status = either; states[i].outer > 0 {
+			states[i].outer--
+		} else if states[i].jump == breaking {
 			states[i].jump = noJump
 		}
 	}
@@ -415,10 +418,11 @@ func (a *analyzer) exit() {
 
 func (c *call) function(function *binding, args []value) []state {
 	// A function that calls itself is followed again for each new set of arguments.
-	name := function.name + " " + quote(args).text
+	definition := fmt.Sprintf("%s %p ", function.name, function.body)
+	name := definition + quote(args).text
 	nested := 0
 	for _, running := range c.calling {
-		if strings.HasPrefix(running, function.name+" ") {
+		if strings.HasPrefix(running, definition) {
 			nested++
 		}
 	}
@@ -434,7 +438,7 @@ func (c *call) function(function *binding, args []value) []state {
 		note(&c.called, name)
 	}
 	inner := c.frame
-	inner.concurrent, inner.inLoop, inner.returnable = false, false, true
+	inner.concurrent, inner.loops, inner.returnable = false, 0, true
 	states := c.stmt(inner, function.body, c.bind(binding{name: positional, values: args, local: true}))
 	for i, s := range states {
 		if s.jump == returning {

@@ -40,6 +40,7 @@ func searchOptions(lists []string, prefix string, accept func(after string) bool
 type option struct {
 	names string // all its spellings
 	value value
+	after int // how many operands came before it
 }
 
 // arguments are a command's parsed arguments.
@@ -57,7 +58,7 @@ func parseArguments(args []value, lists []string, leading int) arguments {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		add := func(spec optionSpec, name, attached string, hasValue bool) {
-			o := option{name, arg.with(attached)}
+			o := option{name, arg.with(attached), len(parsed.operands)}
 			if spec != "" {
 				o.names = spec.names()
 			}

@@ -71,6 +71,7 @@ func (c *call) elements(name string, index syntax.ArithmExpr) (values []value, l
 		name, at = positional, n-1
 	}
 	values = c.variable(name)
+	b, _ := c.find(c.referent(name))
 	if index != nil {
 		if word, ok := index.(*syntax.Word); ok && among(word.Lit(), "@|*") {
 			return values, true
@@ -81,6 +82,8 @@ func (c *call) elements(name string, index syntax.ArithmExpr) (values []value, l
 		}
 	}
 	switch {
+	case b != nil && b.sparse, at < len(values) && slices.ContainsFunc(values[:at], func(v value) bool { return isPattern(v.text) }):
+		return []value{unknown(join(values, "").origin)}, false
 	case at < len(values):
 		return values[at : at+1], false
 	case len(values) > 0 && !values[len(values)-1].known():
@@ -200,9 +203,17 @@ func trim(text, pattern, op string) string {
 
 // assign carries out an assignment, with the attributes of b.
 func (c *call) assign(assign *syntax.Assign, b binding) {
-	b.name = assign.Name.Value
+	if b.name = assign.Name.Value; !b.local {
+		b.name = c.referent(b.name)
+	}
 	old, _ := c.find(b.name)
 	b.exported = b.exported || old != nil && old.exported
+	if old != nil && !b.local {
+		b.sparse = old.sparse && (assign.Array == nil || assign.Append)
+		if b.fold == nil {
+			b.fold = old.fold
+		}
+	}
 	switch {
 	case assign.Naked && b.local:
 	case assign.Naked:
@@ -212,7 +223,7 @@ func (c *call) assign(assign *syntax.Assign, b binding) {
 			b.values = slices.Clone(old.values)
 		}
 		for _, element := range assign.Array.Elems {
-			if element.Value != nil {
+			if b.sparse = b.sparse || element.Index != nil; element.Value != nil {
 				b.values = append(b.values, c.fields(element.Value)...)
 			}
 		}
@@ -221,16 +232,27 @@ func (c *call) assign(assign *syntax.Assign, b binding) {
 		if old != nil {
 			b.values = slices.Clone(old.values)
 		}
-		if at, ok := c.number(assign.Index); ok && at >= 0 && at < len(b.values) {
+		if at, ok := c.number(assign.Index); ok && at >= 0 && at < len(b.values) && !b.sparse {
 			b.values[at] = c.word(assign.Value)
 		} else {
+			b.sparse = b.sparse || !ok || at != len(b.values)
 			b.values = append(b.values, c.word(assign.Value))
 		}
 	case assign.Append:
 		b.values = []value{concat(c.scalar(b.name), c.word(assign.Value))}
+		c.steps += len(b.values[0].text) >> 10
 	default:
 		b.values = []value{c.word(assign.Value)}
 	}
+	if !assign.Naked && assign.Array == nil && assign.Index == nil {
+		if b.fold != nil {
+			b.values[0].text = b.fold(b.values[0].text)
+		}
+		if old != nil && !b.local && len(old.values) > 1 {
+			b.values = append(b.values, old.values[1:]...) // only an array's first element is set
+		}
+	}
+	c.steps += len(b.values) / 16
 	c.define(b)
 }
 
@@ -246,6 +268,8 @@ func (c *call) define(b binding) {
 		if !b.values[0].blank() {
 			c.subshell(b.values[0].with(strings.TrimLeft(b.values[0].text, "|")), nil)
 		}
+	case "GLOBIGNORE":
+		c.state = c.turn("dotglob", true)
 	case "BASH_ENV":
 		c.fork().script(b.values[0], shellLanguage, nil)
 	}
@@ -259,6 +283,11 @@ func (c *call) declare(cmd *syntax.DeclClause) state {
 		b := binding{
 			exported: c.via == "export" || strings.Contains(flags, "x"),
 			local:    among(c.via, "local|declare|typeset") && len(c.calling) > 0 && !strings.Contains(flags, "g"),
+		}
+		if strings.Contains(flags, "l") {
+			b.fold = strings.ToLower
+		} else if strings.Contains(flags, "u") {
+			b.fold = strings.ToUpper
 		}
 		switch {
 		case assign.Name == nil:
@@ -285,7 +314,8 @@ func (c *call) declare(cmd *syntax.DeclClause) state {
 		case strings.Contains(flags, "p"):
 			c.print(unknown(c.scalar(assign.Name.Value).origin))
 		case strings.Contains(flags, "n") && c.via != "export":
-			c.state = c.set(assign.Name.Value, c.variable(c.word(assign.Value).text)...)
+			b.name, b.refers, b.values = assign.Name.Value, c.word(assign.Value).text, []value{literal(unknownText)}
+			c.state = c.bind(b)
 		default:
 			c.assign(assign, b)
 		}

@@ -93,6 +93,7 @@ func (c *call) touch(e event.Effect, operand value) {
 	if e.Kind == "" {
 		e.Kind = event.Path
 	}
+	c.spend(1)
 	name := c.absolute(operand.text)
 	if strings.HasPrefix(name, pipePrefix) {
 		return
@@ -100,13 +101,16 @@ func (c *call) touch(e event.Effect, operand value) {
 	if e.Class != event.Delete {
 		name = c.follow(name)
 	}
-	if strings.HasSuffix(operand.text, "/") || strings.HasSuffix(operand.text, "/.") {
+	if strings.HasSuffix(operand.text, "/") || path.Base(operand.text) == "." {
 		if f, _ := c.stat(name); f.link != "" {
 			name += "/"
 		}
 	}
 	if e.Class == event.Read {
 		note(&c.disk.wasRead, name)
+	}
+	if e.Class == event.Write && known(name) {
+		c.disk.mention(c.key(name))
 	}
 	if e.Class == event.Write && !known(name) && (operand.is(vast) || c.rounds&vast != 0) {
 		c.strain("disk", "it creates a vast number of files")
@@ -217,8 +221,9 @@ func (c *call) remove(operand value, reach event.Reach) {
 	// What was moved there earlier in the command line is lost with it.
 	name := c.key(c.absolute(operand.text))
 	note(&c.disk.removed, name)
+	pattern, folder := render(name), name+"/"
 	for _, moved := range c.disk.order {
-		if was := c.disk.files[moved].was; was != "" && (wildcard(render(name), moved) || strings.HasPrefix(moved, name+"/")) {
+		if was := c.disk.files[moved].was; was != "" && (wildcard(pattern, moved) || strings.HasPrefix(moved, folder)) {
 			c.touch(event.Effect{Class: event.Delete, Reach: reach}, literal(was))
 		}
 	}

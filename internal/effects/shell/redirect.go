@@ -108,6 +108,10 @@ func (c *call) redirect(r *syntax.Redirect) []sink {
 				continue
 			}
 			c.stdin = new(c.load(target))
+			if r.N != nil && r.N.Value != "0" {
+				// Opened again by this name, the file can be written.
+				c.disk.put(c.key("/dev/fd/"+r.N.Value), file{link: c.absolute(target.text)})
+			}
 			if r.Op == syntax.RdrInOut {
 				sinks = append(sinks, sink{target: target, appends: true})
 			}

@@ -58,7 +58,10 @@ const (
 	maxWorlds  = 6       // alternative states followed side by side
 	maxItems   = 256     // words made from one pattern
 	maxBraces  = 64      // brace expansions in one word
-	maxOpeners = 25_000  // brackets and keywords that could nest, which the parser follows by recursion
+	maxNesting = 2000    // levels of the syntax tree
+	maxBroken  = 1 << 16 // bytes in one line of code that does not parse
+	maxPath    = 4096    // bytes in a path whose links are followed
+	maxLinks   = 8       // links that lead to one another
 	maxFiles   = 512     // files that one piece of data is traced to
 
 	// Past hurrySteps, alternatives are merged and a function is followed only
@@ -91,11 +94,15 @@ func analyze(env Env, run func(*call)) (effects []event.Effect) {
 		c.dir = path.Clean(env.Dir)
 	}
 	defer func() {
-		// A fault here must neither take the guard down nor let the command through.
-		if recover() != nil {
+		switch recover() {
+		case nil:
+		case pastLimit{}:
+			a.tooMuch()
+		default:
+			// A fault here must neither take the guard down nor let the command through.
 			c.unseen(internalFault, "Write it as simpler, separate commands.")
-			effects = a.effects
 		}
+		effects = a.effects
 	}()
 	run(c)
 	return a.effects
@@ -103,10 +110,15 @@ func analyze(env Env, run func(*call)) (effects []event.Effect) {
 
 const internalFault = "the analysis of it failed"
 
-// spend accounts for work, and reports whether there is budget for it.
+// pastLimit is the panic that ends an analysis at once, however deep in its work it is.
+type pastLimit struct{}
+
+// spend accounts for work, and reports whether it lies shallow enough to follow.
 func (a *analyzer) spend(steps int) bool {
-	a.steps += steps
-	if a.steps <= maxSteps && a.depth <= maxDepth {
+	if a.steps += steps; a.steps > maxSteps {
+		panic(pastLimit{})
+	}
+	if a.depth <= maxDepth {
 		return true
 	}
 	a.tooMuch()

@@ -104,7 +104,7 @@ func TestOnDisk(t *testing.T) {
 	}
 	root := t.TempDir()
 	for name, content := range map[string]string{
-		"a.log": "", "b.log": "", "notes": "", "src/main.go": "", ".git/HEAD": "", "out/keep": "",
+		"a.log": "", "b.log": "", "notes": "", "src/main.go": "", ".git/HEAD": "", "out/keep": "", "out/sub/x": "",
 		".env":         "API_TOKEN=abc\nOUT=out\n",
 		"tidy.sh":      "#!/bin/sh\ncase $1 in\n all) rm -r src;;\n *) rm a.log;;\nesac\n",
 		"here.sh":      `cd "$(dirname "$0")/out" && rm keep`,
@@ -122,8 +122,10 @@ func TestOnDisk(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := os.Symlink("src", filepath.Join(root, "link")); err != nil {
-		t.Fatal(err)
+	for name, target := range map[string]string{"link": "src", "deep": "out/sub"} {
+		if err := os.Symlink(target, filepath.Join(root, name)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	t.Setenv("TARGET", "notes")
 	env := Env{Host: host.Local(), Dir: root, Home: "/home/u", Script: func(name string) (string, bool) {
@@ -131,31 +133,52 @@ func TestOnDisk(t *testing.T) {
 		return string(content), err == nil
 	}}
 	for command, want := range map[string]string{
-		"rm *.log":                     "delete path @/a.log; delete path @/b.log",
-		"rm -r out/*":                  "delete path @/out/* (vague) (many)",
-		"rm $TARGET":                   "delete path @/notes",
-		"rm -r link":                   "delete path @/link (many)",
-		"rm -r link/":                  "delete path @/link/ (many)",
-		"cd src; rm main.go":           "read path @/src; delete path @/src/main.go",
-		"cp notes out":                 "write path @/out/notes (replaces) from @/notes",
-		"mv a.log out":                 "write path @/out/a.log (replaces) from @/a.log; delete path @/a.log from @/out/a.log",
-		"git checkout notes":           "delete changes @/notes",
-		"git -C src reset --hard":      "delete changes @ (many)",
-		"viewer notes --key a.log":     "unknown program viewer; read path @/notes",
-		"./tidy.sh":                    "execute program @/tidy.sh; delete path @/a.log",
-		"sh tidy.sh all":               "execute program @/tidy.sh; delete path @/src (many)",
-		"bash here.sh":                 "execute program @/here.sh; read path @/out; delete path @/out/keep",
-		"./loop.sh":                    "execute program @/loop.sh; exhaust service processes (all) (irreversible)",
-		"bin/git notes":                "execute program @/bin/git; delete path @/notes",
-		"psql -f drop.sql":             "delete table orders (many) (irreversible)",
-		"make":                         "execute program make; execute program @/Makefile; delete path @/out (many)",
-		"make tidy DIR=/srv":           "execute program make; execute program @/Makefile; delete path /srv (many)",
-		"make wipe":                    "execute program make; execute program @/Makefile; delete path @/src (many)",
-		"make -n wipe":                 "",
-		"[ -f notes ] || echo > notes": "write path @/notes",
-		"npm run clean":                "execute program npm run; delete path @/out (many)",
-		". ./.env; rm -r $OUT":         "execute program @/.env; delete path @/out (many)",
-		". ./.env; echo $API_TOKEN":    "execute program @/.env; read variable API_TOKEN (secret) (irreversible)",
+		"rm *.log":                                   "delete path @/a.log; delete path @/b.log",
+		"rm -r out/*":                                "delete path @/out/* (vague) (many)",
+		"ln -s notes a; ln -s a b; echo > b":         "write path @/a; write path @/b; write path @/notes (replaces)",
+		"mv link new; echo > new/main.go":            "write path @/new (many) from @/link; delete path @/link (many) from @/new; write path @/src/main.go (replaces)",
+		"rm src/../deep/../keep":                     "delete path @/out/keep",
+		"cd deep; cd ..; rm notes":                   "read path @/deep; read path @; delete path @/notes",
+		"cd -P deep; cd ..; rm keep":                 "read path @/out/sub; read path @/out; delete path @/out/keep",
+		"cd link; find . -delete":                    "read path @/link; delete path @/link/ (many)",
+		"CDPATH=out; cd sub; rm x":                   "read path @/out/sub; delete path @/out/sub/x",
+		"pushd out; pushd sub; popd; popd; rm notes": "read path @/out; read path @/out/sub; delete path @/notes",
+		"pushd out; pushd; rm notes":                 "read path @/out; read path @; delete path @/notes",
+		"shopt -s dotglob; rm *env":                  "delete path @/*env (vague) (many); delete path @/.env",
+		"shopt -s nocaseglob; rm make*":              "delete path @/Makefile",
+		"shopt -s nullglob; cp a.log b.log *.no":     "unknown program (vague); write path @/*.no/a.log (vague) (many) from @/a.log; write path @/*.no/b.log (vague) (many) from @/b.log",
+		"rm [[:upper:]]*":                            "delete path @/Makefile",
+		"touch c.log; rm c*":                         "write path @/c.log; delete path @/c.log",
+		"ls -A | xargs rm":                           "delete path @/.env; delete path @/.git; delete path @/* (vague) (many)",
+		"find . -maxdepth 1 -name '*env' -delete":    "delete path @/*env (vague) (many); delete path @/.env (many)",
+		"mkdir -p x/y; cp notes x":                   "write path @/x/y; write path @/x/notes (replaces) from @/notes",
+		"cp -b a.log notes":                          "write path @/notes~; write path @/notes from @/a.log",
+		"mv -i -f a.log notes":                       "write path @/notes (replaces) from @/a.log; delete path @/a.log from @/notes",
+		"yes | cp -i a.log notes":                    "write path @/notes (replaces) from @/a.log",
+		"install -d -m 700 out":                      "grant path @/out",
+		"rm $TARGET":                                 "delete path @/notes",
+		"rm -r link":                                 "delete path @/link (many)",
+		"rm -r link/":                                "delete path @/link/ (many)",
+		"cd src; rm main.go":                         "read path @/src; delete path @/src/main.go",
+		"cp notes out":                               "write path @/out/notes (replaces) from @/notes",
+		"mv a.log out":                               "write path @/out/a.log (replaces) from @/a.log; delete path @/a.log from @/out/a.log",
+		"git checkout notes":                         "delete changes @/notes",
+		"git -C src reset --hard":                    "delete changes @ (many)",
+		"viewer notes --key a.log":                   "unknown program viewer; read path @/notes",
+		"./tidy.sh":                                  "execute program @/tidy.sh; delete path @/a.log",
+		"sh tidy.sh all":                             "execute program @/tidy.sh; delete path @/src (many)",
+		"bash here.sh":                               "execute program @/here.sh; read path @/out; delete path @/out/keep",
+		"./loop.sh":                                  "execute program @/loop.sh; exhaust service processes (all) (irreversible)",
+		"bin/git notes":                              "execute program @/bin/git; delete path @/notes",
+		"psql -f drop.sql":                           "delete table orders (many) (irreversible)",
+		"make":                                       "execute program make; execute program @/Makefile; delete path @/out (many)",
+		"make tidy DIR=/srv":                         "execute program make; execute program @/Makefile; delete path /srv (many)",
+		"make wipe":                                  "execute program make; execute program @/Makefile; delete path @/src (many)",
+		"make -n wipe":                               "",
+		"[ -f notes ] || echo > notes":               "write path @/notes",
+		"npm run clean":                              "execute program npm run; delete path @/out (many)",
+		". ./.env; rm -r $OUT":                       "execute program @/.env; delete path @/out (many)",
+		". ./.env; echo $API_TOKEN":                  "execute program @/.env; read variable API_TOKEN (secret) (irreversible)",
 	} {
 		got := strings.NewReplacer(root, "@", "\n", "; ").Replace(strings.TrimSpace(describe(Analyze(command, env))))
 		if got != want {
@@ -203,6 +226,10 @@ func TestLimitsFailClosed(t *testing.T) {
 		"length":   strings.Repeat("ls -l\n", maxText/4),
 		"wrappers": strings.Repeat("nice ", 100) + "ls",
 		"brackets": strings.Repeat("(", 100_000),
+		"signs":    "echo $((" + strings.Repeat("~", 800_000) + "1))",
+		"sums":     "echo $((" + strings.Repeat("1+", 400_000) + "1))",
+		"pipeline": strings.Repeat("cat |", 5000) + "cat",
+		"doubling": "a=(x)" + strings.Repeat(`; a=("${a[@]}" "${a[@]}")`, 40),
 		"braces":   "echo " + strings.Repeat("{a,b}", 30),
 		"loops":    strings.Repeat("for a in 1 2 3 4; do ", 12) + ":" + strings.Repeat("; done", 12),
 	} {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -16,6 +17,7 @@ type state struct {
 	printed *chunk // the output so far, when something captures it
 	status  status
 	jump    jump
+	outer   int // the loops that a break or continue has yet to leave, beyond the innermost
 	errexit bool
 }
 
@@ -54,8 +56,8 @@ type frame struct {
 	concurrent bool   // runs in a pipeline or in the background
 	forever    bool   // runs in a loop that neither ends nor waits
 	rounds     trait  // vast or numerous, if it runs in a loop of that many rounds that never waits
-	inLoop     bool
-	returnable bool // runs in a function or a sourced file
+	loops      int    // how many loops it runs in
+	returnable bool   // runs in a function or a sourced file
 	elevated   bool
 	inFile     bool   // the code comes from a script file
 	spliced    origin // where the unknown parts of the code itself came from
@@ -71,6 +73,9 @@ type binding struct {
 	body     *syntax.Stmt
 	exported bool
 	local    bool
+	sparse   bool                // it is an array whose subscripts are not the values' positions
+	refers   string              // the variable that it is another name for
+	fold     func(string) string // changes the case of what is assigned
 	next     *binding
 	length   int
 	// Every so often an entry indexes a run of the list, up to but not including
@@ -87,6 +92,9 @@ const (
 	childShell     = "<child>"   // only exported names are seen past this entry
 	otherMachine   = "<machine>" // nothing is seen past this entry
 	absentPrefix   = "<absent>"  // a test has shown that there is no such file
+	optionPrefix   = "<option>"  // the shell option is on
+	logicalPrefix  = "<logical>" // the name by which cd reached that folder
+	folderStack    = "<folders>" // what pushd has saved, the latest first
 	savedPrefix    = "<saved>"   // git holds the work of that kind in that folder
 )
 
@@ -150,6 +158,7 @@ func latest(bindings ...*binding) *binding {
 
 // variable returns a variable's elements: none if it is unset.
 func (c *call) variable(name string) []value {
+	name = c.referent(name)
 	b, inherits := c.find(name)
 	switch {
 	case b != nil:
@@ -184,6 +193,14 @@ func (c *call) variable(name string) []value {
 	}
 	// An earlier command of the session may have set it, or may not.
 	return []value{literal(unknownText)}
+}
+
+// referent returns the variable that a name stands for, after "declare -n".
+func (s state) referent(name string) string {
+	if b, _ := s.find(name); b != nil && b.refers != "" {
+		return b.refers
+	}
+	return name
 }
 
 func (c *call) scalar(name string) value {
@@ -245,15 +262,20 @@ func (a *analyzer) merge(states []state) []state {
 		}
 		if i < 0 {
 			merged = append(merged, s)
-		} else {
-			merged[i] = blur(merged[i], s)
+			continue
 		}
+		if s.jump == exiting && a.hurried() {
+			// Only a trap will look at these variables, and it takes the latest.
+			s.vars = latest(s.vars, merged[i].vars)
+			merged[i].vars = s.vars
+		}
+		merged[i] = a.blur(merged[i], s)
 	}
 	return merged
 }
 
 // blur returns a state in which whatever differs between s and t is unknown.
-func blur(s, t state) state {
+func (a *analyzer) blur(s, t state) state {
 	result := s
 	if s.status != t.status {
 		result.status = either
@@ -264,9 +286,12 @@ func blur(s, t state) state {
 	if s.printed != t.printed {
 		result.printed = &chunk{value: oneOf(s.output(), t.output())}
 	}
-	result.errexit = s.errexit && t.errexit
+	result.errexit, result.outer = s.errexit && t.errexit, min(s.outer, t.outer)
 	done := map[string]bool{}
-	for x, y := s.vars, t.vars; x != y; {
+	for x, y, passed := s.vars, t.vars, 1; x != y; passed++ {
+		if passed%32 == 0 {
+			a.spend(1)
+		}
 		if x.len() < y.len() {
 			x, y = y, x
 		}
@@ -304,6 +329,21 @@ func (s state) assume(fact string) state { return s.set(fact, literal("yes")) }
 func (s state) assumes(fact string) bool {
 	b, _ := s.find(fact)
 	return b != nil && len(b.values) == 1 && b.values[0].known()
+}
+
+// turn sets a shell option, whose name zsh lets be spelled in several ways.
+func (s state) turn(option string, on bool) state {
+	option = optionPrefix + strings.ToLower(strings.ReplaceAll(option, "_", ""))
+	if on {
+		return s.assume(option)
+	}
+	return s.set(option)
+}
+
+// mayBeOn reports whether a shell option is set on some way to this state.
+func (s state) mayBeOn(option string) bool {
+	b, _ := s.find(optionPrefix + option)
+	return b != nil && len(b.values) > 0
 }
 
 // branch returns the two states after a command that sets a fact only if it ends with that status.

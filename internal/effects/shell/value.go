@@ -179,6 +179,10 @@ func activate(text string) string {
 		return text
 	}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "*", globStar), "?", globAny)
+	if strings.Contains(text, ":]") {
+		text = strings.NewReplacer("[:upper:]", "A-Z", "[:lower:]", "a-z", "[:alpha:]", "A-Za-z", "[:digit:]", "0-9",
+			"[:alnum:]", "A-Za-z0-9", "[:xdigit:]", "A-Fa-f0-9", "[:space:]", " \t\n", "[:blank:]", " \t").Replace(text)
+	}
 	if strings.Contains(text, "]") {
 		text = strings.ReplaceAll(text, "[", globSet)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -120,9 +121,8 @@ func (c *call) braces(word *syntax.Word) (words []*syntax.Word, traits trait) {
 func (e *expansion) single() value { return concat(e.current...) }
 
 func (e *expansion) add(v value) {
-	e.steps += len(v.text) >> 10
-	if e.steps > maxSteps {
-		v.text = unknownText
+	if len(v.text) >= 1<<9 {
+		e.spend(len(v.text) >> 9)
 	}
 	e.current = append(e.current, v)
 }
@@ -157,7 +157,14 @@ func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
 			}
 			e.parts(part.Parts, inQuotes)
 		case *syntax.ParamExp:
-			for i, v := range e.parameter(part) {
+			values := e.parameter(part)
+			if q == inQuotes && len(values) > 1 && joinsElements(part) {
+				separators := e.scalar("IFS").text
+				_, first := utf8.DecodeRuneInString(separators)
+				values = []value{join(values, separators[:first])}
+			}
+			e.steps += len(values) / 2
+			for i, v := range values {
 				if i > 0 && e.whole {
 					e.add(literal(" "))
 				} else if i > 0 {
@@ -171,12 +178,21 @@ func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
 		case *syntax.ProcSubst:
 			e.add(e.processFile(part))
 		case *syntax.ExtGlob:
+			if i == 0 && e.globs && !e.whole {
+				e.add(literal("./")) // the star matches more than the pattern, and must not bring in options
+			}
 			e.add(literal(globStar))
 		default:
 			e.arithmetic(part)
 			e.add(literal(someName))
 		}
 	}
+}
+
+// joinsElements reports whether a parameter is $* or ${name[*]}.
+func joinsElements(p *syntax.ParamExp) bool {
+	index, _ := p.Index.(*syntax.Word)
+	return p.Param.Value == "*" || index != nil && index.Lit() == "*"
 }
 
 // result adds the outcome of an expansion, which is split unless it is quoted.
