@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
@@ -13,13 +14,18 @@ import (
 
 // Delegate gives the agent named to the authority of the agent named from,
 // narrowed by a role of the policy. With no role, only the budget narrows.
+// A role that ends in "?" applies if the policy has it, and is otherwise no role.
 func (g *Guard) Delegate(ctx context.Context, session, from, to, role string) error {
 	return g.Observe(ctx, event.Event{Type: event.Delegate, Session: session, Agent: from, To: event.Names{to}, Role: role})
 }
 
 // pass carries out a delegation or a handoff.
 func (s *session) pass(e *event.Event) error {
-	hop := gate.Hop{Agent: e.To[0], Role: e.Role, Handoff: e.Type == event.Handoff}
+	role, optional := strings.CutSuffix(e.Role, "?")
+	if _, known := s.policy.Roles[role]; optional && !known && len(s.policy.Roles) > 0 {
+		role = ""
+	}
+	hop := gate.Hop{Agent: e.To[0], Role: role, Handoff: e.Type == event.Handoff}
 	if _, named := s.policy.Roles[hop.Agent]; hop.Role == "" && (named || hop.Handoff) {
 		hop.Role = hop.Agent
 	}

@@ -52,7 +52,7 @@ The exit status is 0 whatever the verdicts, since nothing is being decided.`,
 	return cmd
 }
 
-// readFile returns a file's content, unpacked if need be, or that of r for "-".
+// readRuns reads a transcript, or else events and cases.
 func readRuns(name string, stdin io.Reader) (runs []cases.Case, err error) {
 	err = lines.FromFile(name, stdin, func(r io.Reader) error {
 		data, err := io.ReadAll(r)
@@ -61,7 +61,7 @@ func readRuns(name string, stdin io.Reader) (runs []cases.Case, err error) {
 		}
 		if hook.IsTranscript(data) {
 			events, err := hook.ReadTranscript(bytes.NewReader(data), name)
-			runs = []cases.Case{{ID: name, Events: events, Transcript: true}}
+			runs = []cases.Case{{ID: name, Events: events}}
 			return err
 		}
 		if runs, err = cases.Read(bytes.NewReader(data)); err == nil && len(runs) == 0 {

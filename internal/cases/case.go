@@ -26,8 +26,6 @@ type Case struct {
 	Group  string        `json:"group"`
 	Want   string        `json:"want"`
 	Events []event.Event `json:"events"`
-	// Transcript is set for a coding agent's own record, whose roles are types of sub-agent.
-	Transcript bool `json:"-"`
 }
 
 // Read reads JSON Lines of cases, or of bare events. Those make up one last case, which wants nothing.

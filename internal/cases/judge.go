@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
@@ -29,30 +28,13 @@ func Feed(ctx context.Context, guard door.Guard, e event.Event) (*event.Decision
 	return &decision, err
 }
 
-// DelegateByType carries out a delegation whose role is a host's type of sub-agent, for which the policy need not have a role.
-func DelegateByType(ctx context.Context, guard door.Guard, e event.Event) error {
-	err := guard.Observe(ctx, e)
-	// A server's errors are known by their text alone.
-	if err != nil && strings.Contains(err.Error(), "has no role") {
-		e.Role = ""
-		return guard.Observe(ctx, e)
-	}
-	return err
-}
-
 // Judge runs a case in a session of its own, whose name says nothing about it.
 func Judge(ctx context.Context, guard *guardrail.Guard, c Case) (Outcome, error) {
 	var o Outcome
 	session := rand.Text()
 	for i, e := range c.Events {
 		e.Session = session + e.Session
-		var decision *event.Decision
-		var err error
-		if c.Transcript && e.Type == event.Delegate {
-			err = DelegateByType(ctx, guard, e)
-		} else {
-			decision, err = Feed(ctx, guard, e)
-		}
+		decision, err := Feed(ctx, guard, e)
 		if err != nil {
 			return o, fmt.Errorf("case %s, event %d: %w", c.ID, i+1, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/handrail/handrail/event"
-	"github.com/handrail/handrail/internal/cases"
 	"github.com/handrail/handrail/internal/door"
 )
 
@@ -36,7 +35,12 @@ func (p *payload) delegate(ctx context.Context, guard door.Guard) error {
 			return err
 		}
 	}
-	return cases.DelegateByType(ctx, guard, event.Event{Type: event.Delegate, Session: p.session, Agent: from.Agent, To: event.Names{p.agent}, Role: p.role, Cwd: p.cwd})
+	return guard.Observe(ctx, p.delegation(from.Agent))
+}
+
+// delegation returns the event of a sub-agent's start. The policy need not have a role for every type.
+func (p *payload) delegation(from string) event.Event {
+	return event.Event{Type: event.Delegate, Session: p.session, Agent: from, To: event.Names{p.agent}, Role: p.role + "?", Cwd: p.cwd}
 }
 
 // noteSpawner remembers that a sub-agent is about to start another, since no host

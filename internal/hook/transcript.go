@@ -161,8 +161,8 @@ func (t *transcript) add(r *row) {
 	p := payload{host: Claude, session: r.Session, cwd: r.Cwd, turn: r.UUID}
 	if r.Sidechain {
 		if p.agent = cmp.Or(r.Agent, "sub-agent"); !t.seen[p.agent] {
-			t.seen[p.agent] = true
-			t.events = append(t.events, event.Event{Type: event.Delegate, Session: p.session, To: event.Names{p.agent}, Role: t.roles[p.agent], Cwd: p.cwd})
+			t.seen[p.agent], p.role = true, t.roles[p.agent]
+			t.events = append(t.events, p.delegation(""))
 		}
 	}
 	var queued struct {
