@@ -10,8 +10,7 @@ import (
 
 // disambiguate keeps a server that ignores the case of keys from reading other
 // arguments than the guard does. It refuses keys that could be taken for each
-// other, or for a property of the schema. At the top, a key that no schema
-// explains is shown to the guard in lower case too.
+// other, or for a property of the schema, which takes knowing that schema.
 func disambiguate(args, schema object, top bool) error {
 	properties, _ := schema["properties"].(object)
 	// Here keys are data, as in a set of variables, and no server binds them to fields.
@@ -32,9 +31,7 @@ func disambiguate(args, schema object, top bool) error {
 		if other, ok := taken[folded]; ok && other != key && !reflect.DeepEqual(args[key], args[other]) {
 			return fmt.Errorf("the argument %.40q could be taken for %.40q", key, other)
 		}
-		if taken[folded] = key; top && args[folded] == nil {
-			args[folded] = args[key]
-		}
+		taken[folded] = key
 	}
 	return nil
 }

@@ -87,6 +87,9 @@ func TestAmbiguity(t *testing.T) {
 	if !w.passes(`{"name":"get_order","arguments":{"orderId":"7","env":{"http_proxy":"a","HTTP_PROXY":"b"}}}`) {
 		t.Error("the keys of a map were taken for fields")
 	}
+	if !w.passes(`{"name":"get_unlisted_order","arguments":{"orderId":"7"}}`) {
+		t.Error("a key that no schema explains was refused for its capitals")
+	}
 	w.say("{\"method\":\"x\",\"params\":\r{\"id\":1,\"method\":\"tools/call\"}\r}")
 	if got := next(t, w.toServer); strings.Contains(got, "\r") {
 		t.Errorf("a second line is hidden in %q", got)

@@ -85,14 +85,11 @@ func callOf(id, tool string, args value) *call {
 	} else if args.is('"') || args.is('n') {
 		args = value{}
 	}
-	switch {
-	case strings.TrimSpace(tool) == "":
+	if strings.TrimSpace(tool) == "" {
 		c.fault = errors.New("it names no tool")
 		return c
-	case err != nil || args.raw == nil:
-	case args.any(value.hasLookalikes):
-		err = errors.New("two keys differ only in letter case")
-	default:
+	}
+	if err == nil && args.raw != nil {
 		err = c.args[0].UnmarshalJSON(args.raw)
 	}
 	if err != nil {

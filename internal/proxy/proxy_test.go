@@ -89,6 +89,13 @@ func TestUnchanged(t *testing.T) {
 	})
 }
 
+func TestKeysOfAMapMayDifferInCase(t *testing.T) {
+	l := line{newRig(t, Options{}, ""), chatPath, false}
+	if !l.passes(talk{"List the files"}, use("bash", `{"command":"ls","env":{"no_proxy":"a","NO_PROXY":"a"}}`)) {
+		t.Error("the variables were taken for arguments")
+	}
+}
+
 func TestChatForms(t *testing.T) {
 	r := newRig(t, Options{}, "")
 	ls, legacy, custom := bash("ls"), scripted{"", "bash", `{"command":"ls"}`}, use("shell", "ls -l")

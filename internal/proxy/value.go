@@ -234,15 +234,3 @@ func (v value) rebuilt(kids []value) value {
 func (v value) any(test func(value) bool) bool {
 	return test(v) || slices.ContainsFunc(v.kids, func(kid value) bool { return kid.any(test) })
 }
-
-// hasLookalikes reports whether two keys of an object differ only in letter case.
-func (v value) hasLookalikes() bool {
-	if !v.is('{') {
-		return false
-	}
-	seen := make(map[string]bool, len(v.kids))
-	for _, kid := range v.kids {
-		seen[strings.ToLower(strings.ToUpper(kid.name))] = true
-	}
-	return len(seen) < len(v.kids)
-}
