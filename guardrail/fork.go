@@ -13,33 +13,8 @@ import (
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/store"
+	"github.com/handrail/handrail/internal/store/dialogue"
 )
-
-// A Place is a point in a conversation that the guard has followed.
-type Place struct {
-	Session string `json:"session"`
-	// Digest identifies the history up to here. It is empty before the first turn.
-	Digest string `json:"digest"`
-	// Texts is how much the session had been told by then.
-	Texts int64 `json:"texts"`
-}
-
-// A Turn is a step of a conversation whose client sends its history again each time.
-type Turn struct {
-	// From is the last place in that history which the guard knows.
-	From Place
-	// Digest identifies the whole history.
-	Digest string
-	// Named is set if the client chose the session, which then never forks.
-	Named bool
-	// Earlier is what the history has before From. Each is observed unless its ID was once in Heard.
-	Earlier []event.Event
-	// Answer is the allowed answer that was given at From, if the history shows it.
-	Answer string
-	// Events is what the history has after From, and Heard names it for later turns.
-	Events []event.Event
-	Heard  []string
-}
 
 const (
 	headFact  = "head"
@@ -50,21 +25,20 @@ const (
 
 var errMovedOn = errors.New("the session has taken another turn")
 
-// Continue observes a turn, and returns the place that it leads to.
-//
-// If the session has since taken another turn from the same place, this one opens
-// a fork. A fork has the requests made up to that place, but all that the session
-// has read, done and spent. The error is [ErrNoSession] if the session is gone,
-// or if the turn only repeats a place that it has left.
-func (g *Guard) Continue(ctx context.Context, t Turn) (to Place, err error) {
+// A keeper is a guard as the model proxy sees it.
+type keeper struct{ guard *Guard }
+
+func init() { dialogue.Of = func(guard any) dialogue.Keeper { return keeper{guard.(*Guard)} } }
+
+func (k keeper) Continue(ctx context.Context, t dialogue.Turn) (to dialogue.Place, err error) {
 	advance := func(s *session) error {
 		if err := s.advance(&t); err != nil {
 			return err
 		}
-		to = Place{s.ID(), t.Digest, s.Texts}
+		to = dialogue.Place{Session: s.ID(), Digest: t.Digest, Texts: s.Texts}
 		return nil
 	}
-	err = g.update(ctx, &event.Event{Session: t.From.Session}, func(s *session) error {
+	err = k.guard.update(ctx, &event.Event{Session: t.From.Session}, func(s *session) error {
 		var head string
 		switch s.Fact(headFact, "", &head); {
 		case !s.exists && t.From.Digest != "":
@@ -82,7 +56,7 @@ func (g *Guard) Continue(ctx context.Context, t Turn) (to Place, err error) {
 	if !errors.Is(err, errMovedOn) {
 		return to, err
 	}
-	err = g.update(ctx, &event.Event{Session: familyOf(t.From.Session) + forkMark + newID()}, func(s *session) error {
+	err = k.guard.update(ctx, &event.Event{Session: familyOf(t.From.Session) + forkMark + newID()}, func(s *session) error {
 		if err := s.inherit(t.From); err != nil {
 			return err
 		}
@@ -96,7 +70,7 @@ func familyOf(session string) string {
 	return first
 }
 
-func (s *session) advance(t *Turn) error {
+func (s *session) advance(t *dialogue.Turn) error {
 	s.catchUp()
 	s.SetFact(headFact, "", t.Digest)
 	if t.Answer != "" {
@@ -128,7 +102,7 @@ func (s *session) advance(t *Turn) error {
 }
 
 // inherit makes a new session the fork of another.
-func (s *session) inherit(from Place) error {
+func (s *session) inherit(from dialogue.Place) error {
 	if !s.StateOf(from.Session, &s.snapshot) {
 		return errors.Join(s.Err(), fmt.Errorf("%w: %q", ErrNoSession, from.Session))
 	}
@@ -185,41 +159,34 @@ func joined[T comparable](set, more []T) []T {
 	return slices.Concat(set, slices.DeleteFunc(more, func(v T) bool { return slices.Contains(set, v) }))
 }
 
-// Pseudonym returns a name for something private, from which it cannot be guessed without the guard's keys.
-func (g *Guard) Pseudonym(parts ...string) string {
-	_, keys := g.current()
+func (k keeper) Pseudonym(parts ...string) string {
+	_, keys := k.guard.current()
 	return keys.Pseudonym(append([]string{"pseudonym"}, parts...)...)
 }
 
-// SetNotes is like [Guard.SetNote] for several notes, which it keeps together or not at all.
-func (g *Guard) SetNotes(ctx context.Context, notes map[string]any, ttl time.Duration) error {
-	return g.store.Update(ctx, "note "+newID(), func(db *store.Session) error {
-		(&pendingNotes{notes, ttl}).keep(db, g.now())
+func (k keeper) Keep(ctx context.Context, notes dialogue.Notes) error {
+	return k.guard.store.Update(ctx, "note "+newID(), func(db *store.Session) error {
+		setNotes(db, notes, k.guard.now())
 		return nil
 	})
 }
 
-// CheckAndNote is [Guard.Check] and, if the action is allowed, [Guard.SetNotes], with one write to disk.
-func (g *Guard) CheckAndNote(ctx context.Context, action event.Event, notes map[string]any, ttl time.Duration) (event.Decision, error) {
-	return g.Check(context.WithValue(ctx, pendingKey{}, &pendingNotes{notes, ttl}), action)
-}
+// notesKey carries notes through [Guard.Check], whose signature is public, to its commit.
+type notesKey struct{}
 
-type pendingKey struct{}
-
-type pendingNotes struct {
-	notes map[string]any
-	ttl   time.Duration
-}
-
-func (p *pendingNotes) keep(db *store.Session, now time.Time) {
-	for _, key := range slices.Sorted(maps.Keys(p.notes)) { // in one order, so that two writers cannot deadlock
-		db.SetNote(key, now, now.Add(p.ttl), p.notes[key])
-	}
+func (k keeper) Check(ctx context.Context, action event.Event, ifAllowed dialogue.Notes) (event.Decision, error) {
+	return k.guard.Check(context.WithValue(ctx, notesKey{}, ifAllowed), action)
 }
 
 // keepNotes writes the notes that wait for a decision.
 func (s *session) keepNotes(ctx context.Context, d *event.Decision) {
-	if p, ok := ctx.Value(pendingKey{}).(*pendingNotes); ok && d.Verdict == event.Allow {
-		p.keep(s.Session, s.now)
+	if notes, ok := ctx.Value(notesKey{}).(dialogue.Notes); ok && d.Verdict == event.Allow {
+		setNotes(s.Session, notes, s.now)
+	}
+}
+
+func setNotes(db *store.Session, notes dialogue.Notes, now time.Time) {
+	for _, key := range slices.Sorted(maps.Keys(notes)) { // in one order, so that two writers cannot deadlock
+		db.SetNote(key, now, now.Add(dialogue.Remembered), notes[key])
 	}
 }

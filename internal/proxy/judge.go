@@ -10,6 +10,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/door"
+	"github.com/handrail/handrail/internal/store/dialogue"
 )
 
 // mostActions bounds the work that one response can cause.
@@ -35,10 +36,10 @@ func (x *exchange) judge(ctx context.Context, replies ...*reply) error {
 	h := hearing{exchange: x, deadline: time.Now().Add(x.opts.Hold), used: map[string]int{}, left: actions}
 	if len(replies) == 1 && !slices.ContainsFunc(replies[0].calls, func(c *call) bool { return c.fault != nil }) {
 		b := x.here
-		h.hoped, b.Answered = map[string]any{}, len(replies[0].calls) == 0
+		h.hoped, b.Answered = dialogue.Notes{}, len(replies[0].calls) == 0
 		x.mark(h.hoped, replies[0], b, true)
 	}
-	notes := map[string]any{}
+	notes := dialogue.Notes{}
 	for _, r := range replies {
 		b, err := h.settle(ctx, r)
 		if err != nil {
@@ -50,7 +51,7 @@ func (x *exchange) judge(ctx context.Context, replies ...*reply) error {
 		b.Asked = h.asked
 		x.mark(notes, r, b, false)
 	}
-	if err := x.opts.Guard.SetNotes(ctx, notes, remembered); err != nil {
+	if err := x.keeper.Keep(ctx, notes); err != nil {
 		return guardError{err}
 	}
 	return nil
@@ -65,7 +66,7 @@ type hearing struct {
 	asked time.Time
 	used  map[string]int
 	// hoped holds the bookmarks as long as all is allowed. The last action that is left takes them along, which saves a write to disk.
-	hoped map[string]any
+	hoped dialogue.Notes
 	left  int
 }
 
@@ -149,11 +150,11 @@ func (h *hearing) decide(ctx context.Context, action event.Event, mayWait bool) 
 }
 
 func (h *hearing) check(ctx context.Context, action event.Event) (event.Decision, error) {
-	var notes map[string]any
+	var notes dialogue.Notes
 	if h.left--; h.left == 0 {
 		notes = h.hoped
 	}
-	d, err := h.opts.Guard.CheckAndNote(ctx, action, notes, remembered)
+	d, err := h.keeper.Check(ctx, action, notes)
 	if d.Verdict != event.Allow {
 		h.hoped = nil
 	}

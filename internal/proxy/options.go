@@ -118,5 +118,5 @@ func (p *Proxy) seedOf(r *http.Request, c client) digest {
 			parts = append(parts, r.Header.Get(name))
 		}
 	}
-	return digestOf(p.opts.Guard.Pseudonym(parts...))
+	return digestOf(p.keeper.Pseudonym(parts...))
 }

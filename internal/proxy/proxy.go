@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/handrail/handrail/internal/store/dialogue"
 )
 
 // largestBody bounds a request or response that is judged. Providers take less.
@@ -26,6 +28,7 @@ const largestBody = 64 << 20
 // A Proxy serves the paths under /openai and /anthropic. Its caller authenticates the client.
 type Proxy struct {
 	opts      Options
+	keeper    dialogue.Keeper
 	upstreams map[string]*url.URL
 	transport http.RoundTripper
 	keepAlive time.Duration
@@ -40,7 +43,7 @@ func New(opts Options) (*Proxy, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	p := &Proxy{opts: opts, upstreams: map[string]*url.URL{}, transport: transport, keepAlive: 5 * time.Second}
+	p := &Proxy{opts: opts, keeper: dialogue.Of(opts.Guard), upstreams: map[string]*url.URL{}, transport: transport, keepAlive: 5 * time.Second}
 	for provider, base := range map[string]string{"openai": opts.OpenAI, "anthropic": opts.Anthropic} {
 		if base == "" {
 			continue

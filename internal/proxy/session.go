@@ -11,18 +11,15 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/store/dialogue"
 )
 
-const (
-	// remembered is how long a conversation can rest and still be recognised. Providers store a response as long.
-	remembered = 30 * 24 * time.Hour
-	// retryWithin leaves time for an approval to be given, and then used.
-	retryWithin = 2 * time.Hour
-)
+// retryWithin leaves time for an approval to be given, and then used.
+const retryWithin = 2 * time.Hour
 
 // A bookmark is the note that the proxy leaves with each reply, to find the session when the conversation comes back.
 type bookmark struct {
-	guardrail.Place
+	dialogue.Place
 	// Tools identifies the tool definitions that the session has.
 	Tools string `json:"tools,omitempty"`
 	// Calls is set if the client was given calls to run, and Answered if the reply was an allowed answer.
@@ -80,9 +77,9 @@ func (x *exchange) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	x.here.Place, err = x.opts.Guard.Continue(ctx, x.turn(m))
+	x.here.Place, err = x.keeper.Continue(ctx, x.turn(m))
 	if errors.Is(err, guardrail.ErrNoSession) {
-		x.here.Place, err = x.opts.Guard.Continue(ctx, x.turn(match{}))
+		x.here.Place, err = x.keeper.Continue(ctx, x.turn(match{}))
 	}
 	return err
 }
@@ -142,8 +139,8 @@ func (x *exchange) landmark(reply *item, own digest, at int) string {
 }
 
 // turn translates the history into events.
-func (x *exchange) turn(m match) guardrail.Turn {
-	t := guardrail.Turn{From: m.Place, Digest: x.chain[len(x.items)].String(), Named: x.session != ""}
+func (x *exchange) turn(m match) dialogue.Turn {
+	t := dialogue.Turn{From: m.Place, Digest: x.chain[len(x.items)].String(), Named: x.session != ""}
 	if m.Session == "" {
 		t.From.Session = cmp.Or(x.session, x.prefix+"proxy-"+strings.ToLower(rand.Text()[:16]))
 		if x.user != nil { // whom the agent acts for matters even if no message has authority
@@ -175,7 +172,7 @@ func (x *exchange) turn(m match) guardrail.Turn {
 }
 
 // addNew adds the items that follow a match. They are data, but for the results of the calls released there and the person's new request.
-func (x *exchange) addNew(t *guardrail.Turn, m match) {
+func (x *exchange) addNew(t *dialogue.Turn, m match) {
 	// All up to the last reply that the proxy did not give is history that it never saw.
 	fresh := m.next
 	for i := m.next; i < len(x.items)-1; i++ {
@@ -221,7 +218,7 @@ func actionID(call, place string) string {
 }
 
 // mark adds the notes by which a reply will be known, once judged or, if hoped is set, should all its calls be allowed.
-func (x *exchange) mark(notes map[string]any, r *reply, b bookmark, hoped bool) {
+func (x *exchange) mark(notes dialogue.Notes, r *reply, b bookmark, hoped bool) {
 	given := item{from: fromModel, text: []byte(r.text.String() + r.notice), ids: r.marks}
 	if r.withheld {
 		given.text = []byte(r.notice)
