@@ -21,18 +21,3 @@ type Guard interface {
 	Note(ctx context.Context, key string, v any) (found bool, err error)
 	SetNote(ctx context.Context, key string, v any, ttl time.Duration) error
 }
-
-// Refusal tells an agent why its call was stopped, and how a person can let it through.
-func Refusal(d event.Decision) string {
-	text := "Handrail denied this call."
-	if d.Verdict == event.Ask {
-		text = "Handrail stopped this call until a person approves it."
-	}
-	for _, r := range d.Reasons {
-		text += " " + r.Message
-	}
-	if d.Approval != "" {
-		text += " Ask the person to run `handrail approve " + d.Approval + "` in their own terminal, then make the same call again. You cannot approve it yourself."
-	}
-	return text
-}

@@ -81,7 +81,7 @@ func (p *payload) judgeCall(ctx context.Context, guard door.Guard) (d event.Deci
 // judge checks an event. A sub-agent whose start the hook did not see gets its authority here.
 func (p *payload) judge(ctx context.Context, guard door.Guard, e event.Event) (event.Decision, error) {
 	d, err := guard.Check(ctx, e)
-	stranger := slices.ContainsFunc(slices.Concat(d.Reasons, d.Warnings), func(r event.Reason) bool { return r.Rule == "identity" })
+	stranger := door.Cites(slices.Concat(d.Reasons, d.Warnings), "identity")
 	if err != nil || !stranger || p.agent == "" || p.delegate(ctx, guard) != nil {
 		return d, err
 	}

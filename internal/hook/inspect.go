@@ -145,7 +145,7 @@ func (in *Installation) Probe(ctx context.Context, dir string) (stopped bool, er
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return false, fmt.Errorf("%w: %s", err, bytes.TrimSpace(exit.Stderr))
 	}
-	if _, cause, failed := strings.Cut(string(out), "so it is blocked: "); failed {
+	if _, cause, failed := strings.Cut(string(out), blocked); failed {
 		cause, _, _ = strings.Cut(cause, ". "+seeDoctor)
 		return false, errors.New(strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(cause))
 	}

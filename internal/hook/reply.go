@@ -25,7 +25,8 @@ const (
 	exitWarn, exitBlock = 1, 2
 
 	seeDoctor = "The person can run `handrail doctor` to see what is wrong."
-	objection = "Handrail objects to the last message."
+	// The doctor finds the cause of a fault between blocked and seeDoctor.
+	blocked = "Handrail could not judge this call, so it is blocked: "
 )
 
 type object = map[string]any
@@ -60,22 +61,16 @@ func (p *payload) warn(text string) Reply {
 
 // stop answers a call or a last message that the guard did not allow.
 func (p *payload) stop(d event.Decision, flags []string) Reply {
-	var messages strings.Builder
-	for _, r := range d.Reasons {
-		messages.WriteString(" " + r.Message)
-	}
-	reasons := messages.String()
-	approve := "handrail approve " + d.Approval
-	withFlags := strings.Join(append([]string{approve}, quoteAll(flags, quotePOSIX)...), " ")
+	flags = quoteAll(flags, quotePOSIX)
 	switch {
 	case p.stage == answer && (p.again || p.host == Cursor):
-		return p.warn(objection + reasons) // objecting twice could go on for ever
+		return p.warn(door.Explained(door.Objection, d)) // objecting twice could go on for ever
 	case p.stage == answer:
-		return p.block(objection + reasons + " Tell the person not to rely on it, and answer again without that part.")
+		return p.block(door.Explained(door.Objection, d) + " Tell the person not to rely on it, and answer again without that part.")
 	case d.Verdict == event.Ask && p.canAsk():
-		return permission("ask", fmt.Sprintf("Handrail:%s (Without this prompt: `%s`.)", reasons, withFlags))
+		return permission("ask", fmt.Sprintf("%s (Without this prompt: `%s`.)", door.Explained("Handrail:", d), door.ApproveCommand(d, flags...)))
 	}
-	return p.deny(strings.Replace(door.Refusal(d), approve+"`", withFlags+"`", 1))
+	return p.deny(door.Refusal(d, flags...))
 }
 
 // canAsk reports whether an ask is sure to reach a person. Codex has none, and
@@ -125,7 +120,7 @@ func (p *payload) block(reason string) Reply {
 // fault answers an event that could be neither handled nor kept for later. It
 // stops calls and results, but neither the person's prompt nor the end of a turn.
 func (p *payload) fault(err error) Reply {
-	unjudged := fmt.Sprintf("Handrail could not judge this call, so it is blocked: %v. %s", err, seeDoctor)
+	unjudged := fmt.Sprintf("%s%v. %s", blocked, err, seeDoctor)
 	switch p.stage {
 	case unreadable:
 		r := Reply{Stderr: terminal.Printable(unjudged) + "\n", Status: exitBlock}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
 )
 
@@ -213,13 +214,13 @@ func (t *transcript) addResult(c *payload, response, shown any) {
 }
 
 func (t *transcript) addPrompt(p *payload, text string, human bool) {
-	if tag := tagOf(text); tag == "command-name" || tag == "command-message" {
+	if tag := door.TagOf(text); tag == "command-name" || tag == "command-message" {
 		text = between(text, "command-name") + " " + between(text, "command-args")
 	} else if tag == "bash-input" || strings.HasPrefix(text, "[Request interrupted") {
 		return
 	}
 	t.endTurn()
-	own, other := voices(text)
+	own, other := door.Voices(text)
 	if !human {
 		own, other = "", text
 	}

@@ -38,7 +38,7 @@ func (r *relay) judge(ctx context.Context, m *message, q *request, tell func([]b
 	c, err := r.callOf(ctx, m)
 	switch {
 	case err != nil:
-		return nil, refuse(m, fmt.Sprintf("Handrail could not judge this call, so it is not allowed: %v.", err))
+		return nil, unjudged(m, err)
 	case c == nil:
 		return m, nil
 	}
@@ -53,7 +53,7 @@ func (r *relay) judge(ctx context.Context, m *message, q *request, tell func([]b
 		const mostQuestions = 2 // a changed definition, and the call itself
 		switch c.asked++; {
 		case err != nil:
-			return nil, refuse(m, fmt.Sprintf("Handrail could not judge this call, so it is not allowed: %v.", err))
+			return nil, unjudged(m, err)
 		case ctx.Err() != nil:
 			return nil, nil
 		case c.question == nil:
@@ -146,7 +146,7 @@ func (r *relay) objection(ctx context.Context, c *call, tell func([]byte), state
 		return nil, err
 	}
 	var advice string
-	if stoppedBy(d, "budget") || stoppedBy(d, "context") {
+	if door.Cites(d.Reasons, "budget") || door.Cites(d.Reasons, "context") {
 		advice = fmt.Sprintf(" MCP carries no requests: the person renews this session with `handrail mcp renew %s`.", d.Session)
 	}
 	q := &question{refusal: door.Refusal(d) + advice, approval: d.Approval}
@@ -176,4 +176,8 @@ func refuse(m *message, why string) []byte {
 		result["resultType"] = "complete"
 	}
 	return success(m.id, result)
+}
+
+func unjudged(m *message, err error) []byte {
+	return refuse(m, fmt.Sprintf("Handrail could not judge this call, so it is not allowed: %v.", err))
 }

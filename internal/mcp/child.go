@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -64,7 +63,7 @@ func (c *child) exchange(ctx context.Context, p packet) io.ReadCloser {
 				if raw == nil {
 					return
 				}
-				if _, err := fmt.Fprintf(w, "event: message\ndata: %s\n\n", oneLine(raw)); err != nil {
+				if _, err := w.Write(asEvent(oneLine(raw))); err != nil {
 					return
 				}
 			case <-ctx.Done():

@@ -292,7 +292,7 @@ func (d *dialer) follow(ctx context.Context, resp *http.Response, handle func([]
 				handle(e.Data)
 			}
 			if done() {
-				drain(resp)
+				door.Drain(resp.Body)
 				return nil
 			}
 		}
@@ -305,13 +305,6 @@ func (d *dialer) follow(ctx context.Context, resp *http.Response, handle func([]
 			return err
 		}
 	}
-}
-
-// drain closes a stream that should be about to end. Reading its end lets the connection be used again.
-func drain(resp *http.Response) {
-	defer resp.Body.Close()
-	defer time.AfterFunc(lingering, func() { resp.Body.Close() }).Stop()
-	_, _ = readBody(resp.Body)
 }
 
 // field returns the value of one of an event's fields.

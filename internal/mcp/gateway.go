@@ -13,7 +13,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -123,17 +122,13 @@ func (g *Gateway) check(ctx context.Context, s *session, action event.Event) (ev
 	renewable := s.rolling || !s.checked
 	s.checked = true
 	s.mu.Unlock()
-	if !renewable || !stoppedBy(d, "context") {
+	if !renewable || !door.Cites(d.Reasons, "context") {
 		return d, nil
 	}
 	if err := Renew(ctx, g.guard, s.id); err != nil {
 		return event.Decision{}, err
 	}
 	return g.guard.Check(ctx, action)
-}
-
-func stoppedBy(d event.Decision, rule string) bool {
-	return slices.ContainsFunc(d.Reasons, func(r event.Reason) bool { return r.Rule == rule })
 }
 
 // Renew renews a session's budget and expiry, as a person's next request would. It keeps its history and intent.

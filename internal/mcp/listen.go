@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/handrail/handrail/internal/door"
+	"github.com/handrail/handrail/internal/remote"
 )
 
 // Path is where a listening gateway serves.
@@ -64,19 +65,15 @@ func (g *Gateway) Listen(ctx context.Context, l net.Listener, access Access) err
 // admits keeps out the web pages in a browser on this machine, also those that point a name of their own at it.
 func (a Access) admits(req *http.Request) error {
 	host := (&url.URL{Host: req.Host}).Hostname()
-	if !isLoopback(host) && !slices.ContainsFunc(a.Hosts, func(name string) bool { return strings.EqualFold(name, host) }) {
+	if !remote.Loopback(host) && !slices.ContainsFunc(a.Hosts, func(name string) bool { return strings.EqualFold(name, host) }) {
 		return fmt.Errorf("the gateway does not go by the name %.100q: allow it with --allow-host", host)
 	}
 	for _, origin := range req.Header.Values("Origin") {
-		if u, err := url.Parse(origin); (err != nil || !isLoopback(u.Hostname())) && !slices.Contains(a.Origins, origin) {
+		if u, err := url.Parse(origin); (err != nil || !remote.Loopback(u.Hostname())) && !slices.Contains(a.Origins, origin) {
 			return fmt.Errorf("pages from %.100q may not call the gateway: allow them with --allow-origin", origin)
 		}
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 func (l *listener) ServeHTTP(w http.ResponseWriter, req *http.Request) {

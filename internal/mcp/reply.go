@@ -32,8 +32,10 @@ func (o *reply) write(data []byte) {
 
 func (o *reply) tell(raw []byte) {
 	o.begin(http.StatusOK)
-	o.write(door.SSE{Raw: []byte("event: message")}.With(raw))
+	o.write(asEvent(raw))
 }
+
+func asEvent(raw []byte) []byte { return door.SSE{Raw: []byte("event: message")}.With(raw) }
 
 func (o *reply) finish(status int, body []byte) {
 	if o.streaming {

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/handrail/handrail/internal/door"
 )
 
 // The headers and media types of streamable HTTP.
@@ -30,10 +32,8 @@ const (
 )
 
 func newHTTPClient() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	// A redirect that reached the client would lead it around the guard, so we follow it, as far as the credentials may go.
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	return &http.Client{Transport: door.NewTransport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		const most = 5
 		if first := via[0]; len(via) > most || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method {
 			return fmt.Errorf("it redirects to %s://%s%s: give that as its URL, if you trust it", next.URL.Scheme, next.URL.Host, next.URL.Path)

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+
+	"github.com/handrail/handrail/internal/door"
 )
 
 // A history is a conversation without what clients change when they send it again,
@@ -113,10 +115,9 @@ func (h *history) addUser(content value) {
 		case kind == "tool_result":
 			h.add(fromTool, textOf(part.get("content")), part.str("tool_use_id"))
 		case part.is('"') || kind == "text" || kind == "input_text":
-			if text := part.text() + part.str("text"); isInserted(text) {
-				h.add(fromElsewhere, text)
-			} else if text != "" {
-				own = append(own, text)
+			said, other := voices(part.text() + part.str("text"))
+			if h.add(fromElsewhere, other); said != "" {
+				own = append(own, said)
 			}
 		default:
 			h.add(fromElsewhere, textOf(part))
@@ -125,11 +126,13 @@ func (h *history) addUser(content value) {
 	h.add(fromUser, strings.Join(own, "\n"))
 }
 
-// isInserted reports whether text starts as frameworks start what they add in the user's name.
-func isInserted(text string) bool {
-	text = strings.TrimSpace(text)
-	starts := []string{"<system-reminder", "<task-notification", "<environment_context", "<tool_response", "<tool_result", "<function_results", "Observation:"}
-	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
+// voices is [door.Voices], which also knows how frameworks start a part that holds a tool's output.
+func voices(text string) (own, other string) {
+	starts := []string{"<environment_context", "<tool_response", "<tool_result", "<function_results", "Observation:"}
+	if slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(strings.TrimSpace(text), start) }) {
+		return "", text
+	}
+	return door.Voices(text)
 }
 
 // spoken returns the text of a model's content, without its thinking.

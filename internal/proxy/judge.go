@@ -180,9 +180,5 @@ func answerNotice(d event.Decision, sent bool) string {
 	if !sent {
 		return fmt.Sprintf("Handrail withheld this answer. Whoever runs this agent can see why with `handrail log --session %s`.", d.Session)
 	}
-	sentences := []string{"Handrail objects to the answer above."}
-	for _, r := range d.Reasons {
-		sentences = append(sentences, r.Message)
-	}
-	return strings.Join(sentences, " ")
+	return door.Explained("Handrail objects to the answer above.", d)
 }

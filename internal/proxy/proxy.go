@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/store/dialogue"
 )
 
@@ -41,9 +42,7 @@ func New(opts Options) (*Proxy, error) {
 	if err := cmp.Or(oneOf("user messages", &opts.UserMessages, Turns, First, All, None), oneOf("system prompts", &opts.SystemPrompts, Ignore, Distrust, Obey)); err != nil {
 		return nil, err
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	p := &Proxy{opts: opts, keeper: dialogue.Of(opts.Guard), upstreams: map[string]*url.URL{}, transport: transport, keepAlive: 5 * time.Second}
+	p := &Proxy{opts: opts, keeper: dialogue.Of(opts.Guard), upstreams: map[string]*url.URL{}, transport: door.NewTransport(), keepAlive: 5 * time.Second}
 	for provider, base := range map[string]string{"openai": opts.OpenAI, "anthropic": opts.Anthropic} {
 		if base == "" {
 			continue
@@ -195,7 +194,7 @@ func (x *exchange) respond(ctx context.Context, w http.ResponseWriter, d dialect
 			s.send(d.failure(x.explain(ctx, err)))
 		}
 		_ = s.push()
-		drain(response.Body)
+		door.Drain(response.Body)
 		return nil
 	}
 	data, err := io.ReadAll(body)
@@ -218,12 +217,6 @@ func (x *exchange) respond(ctx context.Context, w http.ResponseWriter, d dialect
 	w.WriteHeader(response.StatusCode)
 	_, _ = w.Write(data) // nobody is left to tell
 	return nil
-}
-
-// drain reads the little that follows a stream's last event, so that the connection can be used again.
-func drain(body io.ReadCloser) {
-	defer time.AfterFunc(50*time.Millisecond, func() { body.Close() }).Stop()
-	_, _ = io.CopyN(io.Discard, body, 4<<10)
 }
 
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
