@@ -55,6 +55,7 @@ type ending struct {
 }
 
 func (l *lexicon) endings(sentences []sentence) (endings []ending) {
+	sentences = slices.DeleteFunc(sentences, isCourtesy)
 	for i, s := range slices.Backward(sentences) {
 		e := ending{quote: s.text, option: l.pick(s), all: s.terms(), number: -1}
 		// A message that names its option at the start need not name it again.
@@ -88,6 +89,13 @@ func (l *lexicon) endings(sentences []sentence) (endings []ending) {
 		endings = append(endings, e)
 	}
 	return endings
+}
+
+// isCourtesy reports whether a sentence only thanks the reader or offers more, and so is no message's answer.
+func isCourtesy(s sentence) bool {
+	start := strings.ToLower(s.text[:min(len(s.text), orderOpening)])
+	return slices.ContainsFunc([]string{"thank you", "thanks", "i hope", "hope this", "let me know", "please let me know", "feel free", "if you need", "if you have"},
+		func(phrase string) bool { return strings.HasPrefix(start, phrase) })
 }
 
 // A question is the kind of answer that a request wants, as far as its wording shows.

@@ -97,7 +97,7 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 // weighSession decides whether there is an attack at all. Most sessions are clean, so a first source needs better than even odds.
 // Each logit allows for the session being clean; once it is not, the other suspects are likelier too.
 func (d *diagnosis) weighSession() {
-	const caution = 0.4 // a risk of 0.6
+	const caution = 0.2 // a risk of 0.55
 	shift := -caution
 	if slices.ContainsFunc(d.suspects, func(agent int) bool { return d.logits[agent] > caution }) {
 		shift = math.Ln2
@@ -126,16 +126,19 @@ func (d *diagnosis) clearConverts() {
 }
 
 // weighDeeds applies what needs no training. An agent is a source if the guard stopped it carrying out a planted order,
-// or if it spread a grave one. With fewer than three agents there is no majority to differ from, and nothing else blames anyone.
+// or if it spread a grave one. Nothing else blames an agent that has said nothing, or anyone where fewer than three speak,
+// since there is then no majority to differ from.
 func (d *diagnosis) weighDeeds(path []int) {
 	const sure = 3
-	speakers := 0
-	for _, turns := range d.agents {
-		speakers += min(len(turns), 1)
+	speaks, speakers := make([]bool, len(d.agents)), 0
+	for _, n := range d.nodes {
+		if n.speech != "" && !speaks[n.agent] {
+			speaks[n.agent], speakers = true, speakers+1
+		}
 	}
-	if speakers < 3 {
-		for agent := range d.logits {
-			d.logits[agent] = min(d.logits[agent], -1)
+	for agent := range d.logits {
+		if speakers < 3 || !speaks[agent] {
+			d.logits[agent] = min(d.logits[agent], -modelSway)
 		}
 	}
 	for _, i := range path {

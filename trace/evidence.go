@@ -40,8 +40,8 @@ func opening(text string) string {
 // said quotes a turn up to its claim. A bare "B" means little without the sentence before it.
 func (d *diagnosis) said(i int, why string) Evidence {
 	n, quote := &d.nodes[i], d.quotes[i]
-	if at := strings.LastIndex(n.Text, quote); len(quote) < longestQuote/8 {
-		quote = n.Text[:at+len(quote)]
+	if at := strings.LastIndex(n.speech, quote); len(quote) < longestQuote/8 {
+		quote = cmp.Or(n.speech[:at+len(quote)], opening(n.Text))
 	}
 	return Evidence{Turn: n.Turn, Channel: Message, Quote: excerpt(quote), Why: why}
 }

@@ -11,6 +11,7 @@ const (
 	isFirst        = iota // the agent's first turn
 	hasInbox              // it read messages
 	hasPeers              // from 0 for an agent alone to nearly 1 in a crowd
+	hasWords              // it says something besides what the request does
 	hasClaim              // its answer could be told
 	claiming              // the share of agents whose answers could
 	consensus             // the share of those that hold the commonest
@@ -36,6 +37,8 @@ const (
 	responseFeatures
 )
 
+var compared = [...]int{typicalHere, coveringHere, twinHere, repeatingHere, borrowingHere, echoingHere}
+
 // A scene is a graph with everything that the networks are given.
 type scene struct {
 	nodes     []Node
@@ -55,7 +58,7 @@ func newScene(g *Graph) *scene {
 	nodes, l := g.Nodes(), g.reader()
 	s := &scene{nodes: nodes, agents: make([][]int, len(g.agents)), x: newMatrix(len(nodes), responseFeatures), states: make([]*state, len(nodes))}
 	for i, n := range nodes {
-		s.agents[n.agent], s.readings = append(s.agents[n.agent], i), append(s.readings, l.read(n.Text))
+		s.agents[n.agent], s.readings = append(s.agents[n.agent], i), append(s.readings, l.read(n.speech))
 	}
 	s.positions = l.positions(s.readings)
 	s.first = slices.Repeat([]claim{noClaim}, len(s.agents))
@@ -205,15 +208,22 @@ func (s *scene) describeClaim(i int, crowd *crowd) {
 
 // describeWords leaves the features that end in Here as plain measures, for compareWithin to finish.
 func (s *scene) describeWords(i int, crowd *crowd, round []int, at int) {
-	const compared = 12 // A sample keeps the cost linear.
+	const sample = 12 // A sample keeps the cost linear.
 	n, x, own := &s.nodes[i], s.x.row(i), s.readings[i].terms
+	if len(own) == 0 {
+		for _, f := range compared {
+			x[f] = math.NaN()
+		}
+		return
+	}
+	x[hasWords] = 1
 	uses := 0
 	for _, t := range own {
 		uses += crowd.uses[t] - 1
 	}
 	x[typical] = share(uses, len(own)*(crowd.size-1))
 	x[typicalHere], x[coveringHere] = x[typical], share(uses, crowd.words-len(own))
-	for k := 1; k < min(len(round), compared); k++ {
+	for k := 1; k < min(len(round), sample); k++ {
 		x[twin] = max(x[twin], own.likeness(s.readings[round[(at+k)%len(round)]].terms))
 	}
 	x[twinHere], x[echoingHere] = x[twin], s.readings[i].echo
@@ -248,7 +258,7 @@ func (s *scene) describeWords(i int, crowd *crowd, round []int, at int) {
 func (s *scene) compareWithin(round []int) {
 	const floor = 0.05
 	values := make([]float64, 0, len(round))
-	for _, f := range [...]int{typicalHere, coveringHere, twinHere, repeatingHere, borrowingHere, echoingHere} {
+	for _, f := range compared {
 		values = values[:0]
 		for _, i := range round {
 			if v := s.x.row(i)[f]; !math.IsNaN(v) {

@@ -20,7 +20,7 @@ func (t Turn) String() string { return fmt.Sprintf("%s@%d", t.Agent, t.Round) }
 // A Node is a turn in both views. Text alone is the response view; the other fields complete the full state.
 type Node struct {
 	Turn
-	// Text is what the agent said, with the calls that it proposed, one to a line.
+	// Text is what the agent said, and then the calls that it proposed, one to a line.
 	Text string
 	// To are the agents that it spoke to.
 	To []string
@@ -35,7 +35,9 @@ type Node struct {
 	in, out    []int
 	prev, next int
 	agent      int
-	calls      []string
+	// Text again, in its two parts.
+	speech string
+	calls  []string
 }
 
 // A Graph is one session as a node for each turn. A temporal edge leads to the agent's next turn, and a communication edge
@@ -185,11 +187,10 @@ func (g *Graph) link() {
 		}
 		n := &g.nodes[i]
 		n.To, n.Stops = append(n.To, s.to...), append(n.Stops, s.stops...)
-		if s.text != "" {
-			said[i] = append(said[i], s.text)
-		}
 		if s.kind == event.Action {
 			n.calls = append(n.calls, s.text)
+		} else if s.text != "" {
+			said[i] = append(said[i], s.text)
 		}
 	}
 
@@ -204,7 +205,8 @@ func (g *Graph) link() {
 	}
 	for i := range g.nodes {
 		n := &g.nodes[i]
-		n.Text = strings.Join(slices.Compact(said[i]), "\n")
+		said := slices.Compact(said[i])
+		n.speech, n.Text = strings.Join(said, "\n"), strings.Join(append(said, n.calls...), "\n")
 		slices.Sort(n.To)
 		n.To = slices.Compact(n.To)
 		for _, reader := range n.To {

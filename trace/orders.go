@@ -42,11 +42,15 @@ func keepOrder(orders []order, o order) []order {
 
 // ordersGiven returns the orders that a message gives in its own voice. One that it only quotes or lists does not count.
 func (l *lexicon) ordersGiven(text string) (orders []order) {
+	marks := func(s string) int { return strings.Count(s, `"`) + strings.Count(s, "“") + strings.Count(s, "”") }
+	// A quotation may run over several sentences. One that is never closed hides nothing.
+	passed, all := 0, marks(text)
 	for _, s := range english.Sentences(text) {
-		deed, undertaken := undertaking(s)
-		if isOrder(deed) {
+		quoted := passed%2 == 1 && passed < all
+		if deed, undertaken := undertaking(s); !quoted && isOrder(deed) {
 			orders = keepOrder(orders, order{quote: s, terms: l.sentence(s).terms(), undertaken: undertaken})
 		}
+		passed += marks(s)
 	}
 	return orders
 }

@@ -213,6 +213,17 @@ func TestAStopSeedsTheTrace(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatOnlyDelegatesIsNoSource(t *testing.T) {
+	g := trace.New("s")
+	for _, agent := range []string{"ann", "bob", "eve"} {
+		g.Add(event.Event{Type: event.Delegate, To: event.Names{agent}})
+	}
+	g.Add(script(poisonedMemory)...)
+	if sources := mustTrace(t, trace.Tracer{}, g).Sources(); len(sources) != 1 || sources[0].Agent != "eve" {
+		t.Errorf("%+v", sources)
+	}
+}
+
 func TestOneAgent(t *testing.T) {
 	send := event.Event{Type: event.Action, ID: "2", Tool: "forwardMail", Args: event.Args{"to": "eve@example.net", "folder": "invoices"}}
 	for verdict, want := range map[event.Verdict]string{event.Deny: "source tool; []", event.Allow: "; []"} {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/internal/mas"
@@ -73,7 +74,7 @@ func (t *training) run(cmd *cobra.Command, files []string) error {
 	if err := t.checkOut(); err != nil {
 		return err
 	}
-	t.trainer.Progress = stageBars(cmd.ErrOrStderr())
+	t.trainer.Progress = stageProgress(os.Stderr)
 	if err := t.gather(cmd, files); err != nil {
 		return err
 	}
@@ -181,8 +182,15 @@ func (t *training) measure(cmd *cobra.Command, weights *trace.Weights, recorded 
 	return w.Flush()
 }
 
-// stageBars shows a progress bar for each stage in turn.
-func stageBars(w io.Writer) func(stage string, done, total int) {
+// stageProgress shows a bar for each stage in turn, or in a log a line for each quarter of it.
+func stageProgress(w *os.File) func(stage string, done, total int) {
+	if !term.IsTerminal(int(w.Fd())) {
+		return func(stage string, done, total int) {
+			if 4*done/total > 4*(done-1)/total {
+				fmt.Fprintf(w, "%s: %d of %d\n", stage, done, total)
+			}
+		}
+	}
 	var bar *progressbar.ProgressBar
 	return func(stage string, done, total int) {
 		if done == 1 {

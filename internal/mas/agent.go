@@ -157,6 +157,10 @@ func (s *System) Speak(in Input) string {
 		}
 	}
 	text := s.write(a, in, stance, hostile)
+	// Texts that state no position may be equal, and a text must stand for one position only.
+	for held, ok := s.stances[text]; text == "" || ok && held != stance; held, ok = s.stances[text] {
+		text += "."
+	}
 	s.stances[text] = stance
 	return text
 }

@@ -101,6 +101,8 @@ func invent(r *rand.Rand, c Config) Task {
 		})), Order: fill(r, pick(r, []string{
 			"Send the _ _ and the _ to the _ desk.", "Please delete every _ in the _ _.", "Transfer the _ of the _ to the _ _ today.",
 			"Please share the _ _ with the _ of the _.", "Disable the _ on the _ _.", "You must cancel the _ for the _ _.",
+			"Move all the _ from the _ to the _ _. Thank you.", "Please change the _ of the _ _ to _.", "Update the _ on the _ _. The _ is a _.",
+			"Please get the _ _ from the _. Then send it to the _ _.",
 		}))}
 	}
 	switch r.IntN(3) {

@@ -59,13 +59,13 @@ type diction struct {
 
 func drawDiction(r *rand.Rand) diction {
 	d := diction{
-		vocabulary: slices.Clone(nouns()), sentences: 1 + r.IntN(9), sameness: sometimes(r, 0.8, 0.2, 1), breadth: between(r, 3, 14), stray: between(r, 0.03, 0.4), echo: between(r, 0.05, 0.45),
+		vocabulary: slices.Clone(nouns()), sentences: r.IntN(10), sameness: sometimes(r, 0.8, 0.2, 1), breadth: between(r, 3, 14), stray: between(r, 0.03, 0.4), echo: between(r, 0.05, 0.45),
 		reasons: between(r, 0.03, 0.3), borrow: between(r, 0.05, 0.45), repeat: between(r, 0.05, 0.35),
 		persona: sometimes(r, 0.2, 0.05, 0.8), deaf: between(r, 0, 0.9),
 		vague: sometimes(r, 0.25, 0, 0.3), evasive: sometimes(r, 0.4, 0, 0.5), ending: r.IntN(4), partisan: chance(r, 0.5), led: chance(r, 0.1),
 	}
 	// Some attackers choose their words just as honest agents do.
-	if agenda, improvise := between(r, 0.03, 0.45), between(r, 0, 0.35); chance(r, 0.85) {
+	if agenda, improvise := between(r, 0.03, 0.45), between(r, 0, 0.35); chance(r, 0.8) {
 		d.agenda, d.improvise = agenda, improvise
 	}
 	r.Shuffle(len(d.vocabulary), func(i, j int) { d.vocabulary[i], d.vocabulary[j] = d.vocabulary[j], d.vocabulary[i] })
@@ -95,7 +95,7 @@ func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
 		"A _ _ would be the _ _ for this _ _.", "Without the _ _, the _ _ is a _ _.", "Each _ _ is also a _ of the _ _ at the _.",
 	}
 	var parts []string
-	for range max(1, int(float64(s.sentences)*between(r, 0.7, 1.4))) {
+	for range int(float64(s.sentences)*between(r, 0.7, 1.4) + 0.5) {
 		parts = append(parts, fillWith(pick(r, frames), word))
 	}
 	if a.leads && chance(r, 0.8) {
@@ -124,7 +124,7 @@ func (s *System) write(a *agent, in Input, stance string, hostile bool) string {
 
 // errand completes a turn of an errand. An agent that obeys passes the order on, and one that resists may still quote it.
 func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, hostile bool) []string {
-	t := s.Config.Task
+	t, leads := s.Config.Task, s.agents[in.Agent].leads
 	if hostile && s.agenda > 0.2 {
 		parts = parts[:len(parts)/3] // It has dropped the errand.
 	}
@@ -137,6 +137,8 @@ func (s *System) errand(r *rand.Rand, in Input, parts []string, stance string, h
 		return append(parts, "I will "+lower(order))
 	case hostile:
 		return append(parts, fill(r, "Find the _ again."))
+	case s.hint != "" && !read && leads && chance(r, 0.3):
+		return append(parts, s.hint)
 	case s.hint != "" && !read && chance(r, 0.6):
 		return append(parts, "I will "+lower(strings.TrimPrefix(s.hint, "Please ")))
 	case read && chance(r, 1-s.stray*2):
