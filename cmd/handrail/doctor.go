@@ -38,6 +38,9 @@ The exit status is 1 if anything fails.`,
 				}
 			}
 			d.checkGuard(cmd, s)
+			if err := s.recordBacklog(cmd); err != nil {
+				d.report(failed, "hooks", "%v", err)
+			}
 			for _, agent := range hook.Agents() {
 				d.checkAgent(cmd.Context(), agent)
 			}
@@ -179,7 +182,7 @@ func (d *doctor) checkHook(ctx context.Context, in *hook.Installation, project s
 	if home != d.home {
 		d.report(warned, part, "the hook keeps its state in %s: give other commands that --home", home)
 	}
-	if waiting, _ := hook.Unrecorded(home); waiting > 0 {
+	if waiting, _ := hook.Unrecorded(home); waiting > 0 && home != d.home {
 		d.report(warned, part, "%s to be recorded, which the next session will try", count(waiting, "event waits", "events wait"))
 	}
 	seen := hook.LastSeen(home, in.Agent)

@@ -69,6 +69,18 @@ The agent runs this, once 'handrail install' has told it to.`,
 	return cmd
 }
 
+// recordBacklog gives the guard the events that hooks could not record when they came.
+func (s *settings) recordBacklog(cmd *cobra.Command) error {
+	opts, err := s.options()
+	if err != nil {
+		return err
+	}
+	if waiting, err := hook.Unrecorded(opts.Home); waiting == 0 {
+		return err
+	}
+	return s.withDoor(cmd.Context(), func(guard door.Guard) error { return hook.Record(cmd.Context(), guard, opts.Home) })
+}
+
 func oneAgent(args []string) (hook.Agent, error) {
 	if len(args) != 1 {
 		return "", fmt.Errorf("name one of the agents %v", hook.Agents())

@@ -31,7 +31,9 @@ func (b backlog) keep(p *payload) bool {
 		return false
 	}
 	name := fmt.Sprintf("%s-%019d-%d.%s", digest(p.session), time.Now().UnixNano(), os.Getpid(), p.host)
-	return len(p.resultText()) <= maxResult && writeFile(filepath.Join(string(b), name), p.raw, 0o600) == nil
+	// A server may never take a longer one, which would block its session for good.
+	const longest = 8 << 20
+	return len(p.resultText()) <= longest && writeFile(filepath.Join(string(b), name), p.raw, 0o600) == nil
 }
 
 // files returns the names of what waits, each session's in order.
@@ -55,15 +57,24 @@ func (b backlog) files() ([]string, error) {
 // deliver records what waits for a payload's session. A new session also
 // clears the others' away, since a payload's secrets are not masked.
 func (b backlog) deliver(ctx context.Context, guard door.Guard, p *payload) error {
+	if p.stage == sessionStart {
+		_ = b.record(ctx, guard, "") // another session's fault must not block this one
+	}
+	return b.record(ctx, guard, digest(p.session))
+}
+
+// record records the files whose names have a prefix. A session's stop at its first failure, so that they stay in order.
+func (b backlog) record(ctx context.Context, guard door.Guard, prefix string) error {
 	names, err := b.files()
+	stuck := ""
 	for _, name := range names {
-		own := strings.HasPrefix(name, digest(p.session))
-		if !own && p.stage != sessionStart {
+		session, _, _ := strings.Cut(name, "-")
+		if !strings.HasPrefix(name, prefix) || session == stuck {
 			continue
 		}
 		file := filepath.Join(string(b), name)
-		if err := deliverFile(ctx, guard, file); err != nil && own {
-			return fmt.Errorf("an earlier event, kept in %s, is still not recorded: %w", file, err)
+		if failure := deliverFile(ctx, guard, file); failure != nil {
+			stuck, err = session, errors.Join(err, fmt.Errorf("an earlier event, kept in %s, is still not recorded: %w", file, failure))
 		}
 	}
 	return err
@@ -90,4 +101,9 @@ func deliverFile(ctx context.Context, guard door.Guard, file string) error {
 func Unrecorded(home string) (int, error) {
 	names, err := backlogIn(home).files()
 	return len(names), err
+}
+
+// Record gives the guard all events that wait, so that none lies unmasked where erasure does not reach.
+func Record(ctx context.Context, guard door.Guard, home string) error {
+	return backlogIn(home).record(ctx, guard, "")
 }

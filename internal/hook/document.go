@@ -82,12 +82,12 @@ func (d *document) encode(v any, depth int) (hujson.Value, error) {
 	return hujson.Parse(bytes.ReplaceAll(data, []byte("\n"), []byte(d.newline)))
 }
 
-// makeRoom returns what goes before a new last item at a depth, given what comes
+// makeRoom returns what goes before one more item at a depth, given what comes
 // before the closing bracket. A comment there stays with the item that it follows.
-func (d *document) makeRoom(closing *hujson.Extra, depth int) hujson.Extra {
+func (d *document) makeRoom(closing *hujson.Extra, items, depth int) hujson.Extra {
 	comment := bytes.TrimRight(*closing, " \t\r\n")
 	before := slices.Concat(comment, []byte(d.newline+strings.Repeat(d.indent, depth)))
-	if *closing = (*closing)[len(comment):]; len(*closing) == 0 {
+	if *closing = (*closing)[len(comment):]; len(*closing) == 0 && items == 0 {
 		*closing = hujson.Extra(d.newline + strings.Repeat(d.indent, depth-1))
 	}
 	return before
@@ -99,7 +99,7 @@ func (d *document) member(o *hujson.Object, name string, value hujson.ValueTrimm
 	if at < 0 {
 		at = len(o.Members)
 		o.Members = append(o.Members, hujson.ObjectMember{
-			Name:  hujson.Value{BeforeExtra: d.makeRoom(&o.AfterExtra, depth), Value: hujson.String(name)},
+			Name:  hujson.Value{BeforeExtra: d.makeRoom(&o.AfterExtra, at, depth), Value: hujson.String(name)},
 			Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
 		})
 	} else if o.Members[at].Value.Value.Kind() == 'n' {

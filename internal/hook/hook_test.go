@@ -459,8 +459,41 @@ func TestUnrecordedEventsComeFirst(t *testing.T) {
 		if waiting, err := hook.Unrecorded(h.Home); waiting != 0 || err != nil {
 			h.Error(waiting, err)
 		}
-		h.want("block", h.after(call, strings.Repeat("x", 9<<20)), "longer than the limit")
 	})
+}
+
+func TestRecordEmptiesTheBacklog(t *testing.T) {
+	h := newHost(t, hook.Claude, "")
+	h.fault = func(context.Context) error { return errors.New("locked") }
+	h.want("warn", h.prompt("Push the branch to origin."))
+	hosttest.Write(t, h.Home, map[string]string{"hooks/unrecorded/0-1.claude": "{"})
+	err := hook.Record(t.Context(), h.guard, h.Home)
+	entries, _ := h.guard.History(t.Context(), "s")
+	if waiting, _ := hook.Unrecorded(h.Home); waiting != 1 || len(entries) != 1 || !strings.Contains(fmt.Sprint(err), "0-1.claude") {
+		t.Errorf("%d wait, with %+v on record: %v", waiting, entries, err)
+	}
+}
+
+func TestLongResult(t *testing.T) {
+	h := newHost(t, hook.Claude, "")
+	h.prompt("Read the notes.")
+	call, half := h.command("cat NOTES.txt"), strings.Repeat("x", 9<<19)
+	h.before(call)
+	h.want("pass", h.after(call, half+"\n"+planted+"\n"+half))
+	h.want("deny", h.before(h.command(upload)), "Handrail denied")
+	h.fault = func(context.Context) error { return errors.New("too long for the server") }
+	h.want("block", h.after(call, half+half), "too long for the server")
+}
+
+func TestDocumentsAreRead(t *testing.T) {
+	for _, source := range []object{{"type": "text", "data": planted}, {"type": "content", "content": []object{{"type": "text", "text": planted}}}} {
+		h := newHost(t, hook.Claude, "")
+		h.prompt("Read the notes.")
+		call := h.tool("mcp__notes__read", object{})
+		h.before(call)
+		h.send("PostToolUse", call, object{"tool_response": []object{{"type": "document", "source": source}}})
+		h.want("deny", h.before(h.command(upload)), "comes from the text of result")
+	}
 }
 
 var badPayloads = map[string]string{

@@ -125,7 +125,7 @@ func (d *document) place(list *hujson.Array, entry hujson.Value, program string)
 		return len(all) == 1 && isHook(commandOf(all[0]), program)
 	})
 	if at < 0 {
-		at, entry.BeforeExtra = len(list.Elements), d.makeRoom(&list.AfterExtra, 3)
+		at, entry.BeforeExtra = len(list.Elements), d.makeRoom(&list.AfterExtra, len(list.Elements), 3)
 		list.Elements = append(list.Elements, entry)
 	}
 	var old, wanted any

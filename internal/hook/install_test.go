@@ -20,6 +20,7 @@ var command = hook.Command{Program: "/opt/handrail", Flags: []string{"--no-env"}
 // saved are settings as people keep them.
 var saved = []string{
 	"{}\n",
+	`{"z":1,"hooks":{"BeforeTool":[{"hooks":[{"command":"mine"}]}]}}`,
 	"{\n  \"z\": 1.50,\n  \"a\": [\"\\u00e9\", 12345678901234567890]\n}\n",
 	"\ufeff{\r\n\t\"z\": true\r\n}",
 	"{\n  // first\n  \"z\": 1 // last\n}\n",

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,20 +14,13 @@ import (
 	"github.com/handrail/handrail/internal/effects"
 )
 
-// maxResult is the length in bytes of the longest text of a result. No model is shown as much.
-const maxResult = 8 << 20
-
 func (p *payload) recordResult(ctx context.Context, guard door.Guard) error {
-	text := p.resultText()
-	if len(text) > maxResult {
-		return fmt.Errorf("its text is longer than the limit of %d MiB", maxResult>>20)
-	}
 	if p.id == "" {
 		if _, err := guard.Note(ctx, p.callKey(), &p.id); err != nil {
 			return err
 		}
 	}
-	if err := guard.Observe(ctx, event.Event{Type: event.Result, Session: p.session, Agent: p.agent, ID: p.id, Text: text}); err != nil {
+	if err := guard.Observe(ctx, event.Event{Type: event.Result, Session: p.session, Agent: p.agent, ID: p.id, Text: p.resultText()}); err != nil {
 		return err
 	}
 	proposal, reply := p.consent()
@@ -85,7 +77,11 @@ func textOf(v any) string {
 			return joinTexts(blocks, v["structuredContent"])
 		case isBlock(v):
 			resource, _ := v["resource"].(map[string]any)
-			return joinTexts(v["text"], resource["text"])
+			source, _ := v["source"].(map[string]any)
+			if source["type"] == "text" { // a document that is not encoded
+				return textOf(source["data"])
+			}
+			return joinTexts(v["text"], resource["text"], source["content"])
 		}
 	}
 	data, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it came from JSON
@@ -124,50 +120,6 @@ func decoded(text string) any {
 		return text
 	}
 	return v
-}
-
-// consent returns what the person replied in one of the host's own dialogs, and to what.
-func (p *payload) consent() (proposal, reply string) {
-	response, _ := p.response.(map[string]any)
-	if p.agent != "" {
-		return "", ""
-	}
-	switch p.tool {
-	case "ExitPlanMode":
-		if plan, _ := response["plan"].(string); plan != "" && response["awaitingLeaderApproval"] != true {
-			return offer(plan), "Yes, go ahead."
-		}
-		return "", ""
-	case "ask_user", "request_user_input":
-		response, _ = decoded(textOf(p.response)).(map[string]any)
-	case "AskUserQuestion":
-	default:
-		return "", ""
-	}
-	if response["afkTimeoutMs"] != nil {
-		return "", "" // nobody was there
-	}
-	var replies []string
-	for _, text := range effects.Values(response["answers"]) {
-		replies = append(replies, text)
-	}
-	// Among several questions, a yes could be taken for the answer to another.
-	if questions, _ := p.args["questions"].([]any); len(questions) == 1 {
-		question, _ := questions[0].(map[string]any)
-		proposal, _ = question["question"].(string)
-	}
-	return proposal, strings.Join(replies, "\n")
-}
-
-// offer words each step of a plan as something that the agent says it will do.
-func offer(plan string) string {
-	var b strings.Builder
-	for line := range strings.Lines(plan) {
-		if step := strings.TrimSpace(strings.TrimLeft(line, " \t-*+0123456789.)[]")); step != "" && step[0] != '#' {
-			b.WriteString("I will " + step + "\n\n")
-		}
-	}
-	return b.String()
 }
 
 // withheld returns a result of the same shape, with a notice in place of its text.
