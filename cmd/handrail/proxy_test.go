@@ -81,12 +81,12 @@ func TestWhereProxiedToolsRun(t *testing.T) {
 	hosttest.Repo(t, home+"/app", map[string]string{"main.go": "package main\n", "tidy.sh": "rm -r ~/Documents\n"})
 	hosttest.Write(t, home, map[string]string{"Documents/taxes.txt": "x"})
 	t.Chdir(home + "/app")
-	commands := [...]string{"sh tidy.sh", "rm main.go", "rm absent.go", "echo x > " + home + "/app/main.go"}
+	commands := [...]string{"sh tidy.sh", "rm main.go", "rm absent.go", "echo x > " + home + "/app/main.go", "echo x > " + home + "/Documents/taxes.txt"}
 	for flag, want := range map[string][len(commands)]event.Verdict{
-		"--workdir=.":    {event.Ask, event.Allow, event.Allow, event.Allow},
-		"--local-agents": {event.Ask, event.Allow, event.Allow, event.Allow},
-		"--hold=0":       {event.Ask, event.Ask, event.Ask, event.Allow},
-		"--behind-tls":   {event.Allow, event.Ask, event.Ask, event.Allow},
+		"--workdir=.":    {event.Ask, event.Allow, event.Allow, event.Allow, event.Ask},
+		"--local-agents": {event.Ask, event.Allow, event.Allow, event.Allow, event.Ask},
+		"--hold=0":       {event.Ask, event.Ask, event.Ask, event.Allow, event.Ask},
+		"--behind-tls":   {event.Allow, event.Ask, event.Ask, event.Allow, event.Allow},
 	} {
 		url := startProxy(t, flag)
 		for i, command := range commands {

@@ -1,9 +1,8 @@
 package proxy
 
 import (
-	"strings"
-
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/effects/locate"
 )
 
 // Probably returns a machine on which tools are likely to run, as for clients on loopback. A container
@@ -16,16 +15,16 @@ type probably struct {
 	machine host.Host
 }
 
+// Lstat shows no file in a repository: with git's answer unknown, each change to one would ask.
 func (p probably) Lstat(path string) (host.File, error) {
-	f, err := p.machine.Lstat(path)
-	if shown := f.Mode.IsRegular() && f.Size > 0 || strings.HasSuffix(path, "/.git"); err == nil && shown && !strings.Contains(path, "/.git/") {
+	if f, err := p.machine.Lstat(path); err == nil && f.Mode.IsRegular() && f.Size > 0 && locate.Repository(p.machine, path) == "" {
 		return f, nil
 	}
 	return p.Host.Lstat(path)
 }
 
 func (p probably) ReadFile(path string, limit int64) ([]byte, error) {
-	if data, err := p.machine.ReadFile(path, limit); err == nil && !strings.Contains(path+"/", "/.git/") {
+	if data, err := p.machine.ReadFile(path, limit); err == nil {
 		return data, nil
 	}
 	return p.Host.ReadFile(path, limit)
