@@ -89,9 +89,7 @@ func (s *Session) LatestHeaders(limit int) []Header {
 func (s *Session) headers(query string, args ...any) (all []Header) {
 	s.each(query, args, func(rows *sql.Rows) error {
 		var h Header
-		var expires int64
-		err := rows.Scan(&h.ID, &expires, &h.Seq, &h.Hash)
-		h.Expires = time.Unix(expires, 0)
+		err := rows.Scan(&h.ID, unixTime{&h.Expires}, &h.Seq, &h.Hash)
 		all = append(all, h)
 		return err
 	})

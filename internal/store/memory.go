@@ -65,19 +65,11 @@ func (s *Store) Neighbours(ctx context.Context, scope string, near memory.Key, r
 
 // UpdateEntries changes remembered entries in one transaction, as [memory.Store] describes.
 func (s *Store) UpdateEntries(ctx context.Context, blanks []memory.Entry, limit int, change func(int, *memory.Entry) (bool, error)) error {
-	// A lock covers the IDs that begin alike, since PostgreSQL has room for only so many.
-	// They are taken in one order, so that two updates cannot wait for each other.
-	var names []string
+	var ids []string
 	for _, blank := range blanks {
-		names = append(names, entryLock(blank.ID))
+		ids = append(ids, blank.ID)
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
-		return nil
-	}
-	return s.Update(ctx, names[0], func(tx *Session) error {
-		for _, name := range names[1:] {
-			tx.engine.lock(tx, name)
-		}
+	return s.onEntries(ctx, ids, func(tx *Session) error {
 		now, added := time.Now().UnixMicro(), 0
 		for i, blank := range blanks {
 			var e memory.Entry
@@ -101,7 +93,24 @@ func (s *Store) UpdateEntries(ctx context.Context, blanks []memory.Entry, limit 
 	})
 }
 
-func entryLock(id string) string { return fmt.Sprintf("memory %.2s", id) }
+// onEntries is an update that has some entries to itself.
+func (s *Store) onEntries(ctx context.Context, ids []string, change func(*Session) error) error {
+	// A lock covers the IDs that begin alike, since PostgreSQL has room for only so many.
+	// They are taken in one order, so that two updates cannot wait for each other.
+	var names []string
+	for _, id := range ids {
+		names = append(names, fmt.Sprintf("memory %.2s", id))
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 0 {
+		return nil
+	}
+	return s.Update(ctx, names[0], func(tx *Session) error {
+		for _, name := range names[1:] {
+			tx.engine.lock(tx, name)
+		}
+		return change(tx)
+	})
+}
 
 func (s *Session) putEntry(e *memory.Entry, now int64) {
 	protected := 0
@@ -133,7 +142,11 @@ func (s *Session) evict(added, limit int, now int64) error {
 
 // SetVectors stores the entries' vectors.
 func (s *Store) SetVectors(ctx context.Context, entries []*memory.Entry) error {
-	return s.Update(ctx, "memory vectors", func(tx *Session) error {
+	var ids []string
+	for _, e := range entries {
+		ids = append(ids, e.ID)
+	}
+	return s.onEntries(ctx, ids, func(tx *Session) error {
 		for _, e := range entries {
 			tx.exec(`UPDATE memory SET embedder = $1, vector = $2 WHERE id = $3`, e.Embedder, tx.encode(e.Vector), e.ID)
 		}
@@ -143,7 +156,7 @@ func (s *Store) SetVectors(ctx context.Context, entries []*memory.Entry) error {
 
 // DeleteEntry removes a remembered entry.
 func (s *Store) DeleteEntry(ctx context.Context, id string) error {
-	return s.Update(ctx, entryLock(id), func(tx *Session) error {
+	return s.onEntries(ctx, []string{id}, func(tx *Session) error {
 		tx.exec(`DELETE FROM memory WHERE id = $1`, id)
 		return nil
 	})

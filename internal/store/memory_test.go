@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"reflect"
 	"testing"
 	"time"
@@ -38,6 +39,17 @@ func testMemoryEntries(t *testing.T, db database) {
 	if got, err := reader.Neighbours(ctx, "a", memory.Key{Class: event.Write, Sentence: "Zip"}, 1); err != nil || !reflect.DeepEqual(got, []memory.Entry{want}) {
 		t.Errorf("Neighbours = %+v, %v", got, err)
 	}
+}
+
+func testMemoryInEitherOrder(t *testing.T, db database) {
+	race(t, db, func(s *Store, i int) {
+		key := memory.Key{Class: event.Write}
+		entries := []memory.Entry{{ID: "a1", Key: key}, {ID: "b1", Key: key}}
+		err := s.UpdateEntries(t.Context(), entries, 10, func(int, *memory.Entry) (bool, error) { return true, nil })
+		if err = errors.Join(err, s.SetVectors(t.Context(), []*memory.Entry{&entries[i%2], &entries[1-i%2]})); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func testOutageTrial(t *testing.T, db database) {

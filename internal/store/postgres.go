@@ -40,11 +40,14 @@ func Connect(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(explain(err), db.Close())
 	}
-	return &Store{postgres{db}}, nil
+	return &Store{postgres{db, &turns{queues: map[string]*turn{}}}}, nil
 }
 
 // postgres keeps nothing between calls, so that any replica can take the next.
-type postgres struct{ db *sql.DB }
+type postgres struct {
+	db    *sql.DB
+	turns *turns
+}
 
 func (postgres) view(s *Session, read func()) {
 	if s.cache == nil {
@@ -59,6 +62,12 @@ func (postgres) view(s *Session, read func()) {
 func (e postgres) update(s *Session, change func() error) (err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, patience)
 	defer cancel()
+	// Queueing in the database would let one session take every connection.
+	leave, err := e.turns.take(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	if s.conn, err = e.db.Conn(ctx); err != nil {
 		return err
 	}
@@ -72,8 +81,8 @@ func (e postgres) update(s *Session, change func() error) (err error) {
 	s.ctx, s.lent, s.cache = ctx, true, new(cache)
 	// The lock is a statement of its own, so those after it see what its last holder wrote.
 	s.writes = []statement{{query: `BEGIN ISOLATION LEVEL READ COMMITTED`}, {
-		`SELECT set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $2, true)`,
-		[]any{fmt.Sprint(lockWait.Milliseconds()), fmt.Sprint(patience.Milliseconds())},
+		query: `SELECT set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $2, true)`,
+		args:  []any{fmt.Sprint(lockWait.Milliseconds()), fmt.Sprint(patience.Milliseconds())},
 	}}
 	e.lock(s, s.id)
 	if s.ok() {
@@ -104,7 +113,7 @@ func (e postgres) flush(s *Session) error {
 
 func (postgres) send(s *Session, all ...statement) error {
 	var batch pgx.Batch
-	for _, st := range all {
+	for _, st := range latest(all) {
 		st = st.forPostgres()
 		batch.Queue(st.query, st.args...)
 	}

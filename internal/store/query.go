@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,6 +65,16 @@ func scanDocument(rows *sql.Rows, v any) error {
 	return decode(data, v)
 }
 
+// A unixTime scans a column of seconds.
+type unixTime struct{ into *time.Time }
+
+func (t unixTime) Scan(column any) error {
+	var seconds sql.NullInt64
+	err := seconds.Scan(column)
+	*t.into = time.Unix(seconds.Int64, 0)
+	return err
+}
+
 // each runs a query, after the writes that wait.
 func (s *Session) each(query string, args []any, scan func(*sql.Rows) error) {
 	s.connected(func() {
@@ -75,7 +86,7 @@ func (s *Session) each(query string, args []any, scan func(*sql.Rows) error) {
 // peek is like each for a row that no waiting write touches: one that would be in the cache if any did.
 func (s *Session) peek(query string, args []any, scan func(*sql.Rows) error) {
 	if s.ok() {
-		s.err = s.engine.query(s, statement{query, args}, scan)
+		s.err = s.engine.query(s, statement{query: query, args: args}, scan)
 	}
 }
 
@@ -91,7 +102,7 @@ func (s *Session) write(query string, args ...any) {
 	if !s.writable {
 		panic("store: write outside Update")
 	}
-	s.writes, s.wrote = append(s.writes, statement{query, args}), true
+	s.writes, s.wrote = append(s.writes, statement{query: query, args: args}), true
 }
 
 func (s *Session) flush() {

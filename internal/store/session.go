@@ -55,10 +55,7 @@ type sessionRow struct {
 func (s *Session) State(v any) (h Header, found bool) {
 	row := cached(s, key{table: "sessions", session: s.id}, func() (row sessionRow, size int) {
 		s.peek(`SELECT expires, seq, hash, state FROM sessions WHERE id = $1`, []any{s.id}, func(rows *sql.Rows) error {
-			var expires int64
-			err := rows.Scan(&expires, &row.Seq, &row.Hash, &row.state)
-			row.Expires = time.Unix(expires, 0)
-			return err
+			return rows.Scan(unixTime{&row.Expires}, &row.Seq, &row.Hash, &row.state)
 		})
 		return row, len(row.state)
 	})
@@ -78,6 +75,7 @@ func (s *Session) SetState(h Header, v any) {
 	} else {
 		s.write(renewed, s.id, h.Seq, h.Hash, row.state, h.Expires.Unix())
 	}
+	s.writes[len(s.writes)-1].row = s.id
 	s.cache.set(k, row, len(row.state))
 }
 

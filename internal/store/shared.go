@@ -6,26 +6,21 @@ import (
 	"time"
 )
 
-// Charged returns the total of a counter's live charges, leaving out one.
+// Charged returns the total of a counter's live charges, leaving out one. In an
+// update, it keeps the other sessions that share the counter from asking until the commit.
 func (s *Session) Charged(counter, except string, now time.Time) (total float64) {
-	s.lockCounter(counter)
+	if s.writable {
+		s.engine.lock(s, "counter "+counter)
+	}
 	s.get(&total, `SELECT CAST(COALESCE(SUM(amount), 0) AS TEXT) FROM charges WHERE counter = $1 AND id <> $2 AND expires > $3`, counter, except, now.Unix())
 	return total
 }
 
 // SetCharge adds or replaces a charge, and drops those of its counter that have expired.
 func (s *Session) SetCharge(counter, id string, amount float64, now, expires time.Time) {
-	s.lockCounter(counter)
 	s.write(`INSERT INTO charges VALUES ($1, $2, $3, $4) ON CONFLICT (counter, id) DO UPDATE SET amount = excluded.amount, expires = excluded.expires`,
 		counter, id, amount, expires.Unix())
-	s.write(`DELETE FROM charges WHERE counter = $1 AND expires <= $2`, counter, now.Unix())
-}
-
-// lockCounter serialises the updates that use a counter, which several sessions may share.
-func (s *Session) lockCounter(counter string) {
-	if s.writable {
-		s.engine.lock(s, "counter "+counter)
-	}
+	s.write(`DELETE FROM charges WHERE counter = $1 AND id IN (SELECT id FROM charges WHERE counter = $1 AND expires <= $2`+unlessBusy+`)`, counter, now.Unix())
 }
 
 // SetRule saves a rule for a project.

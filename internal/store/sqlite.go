@@ -5,12 +5,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/handrail/handrail/internal/locked"
 )
 
 // Scratch is the path of a store that lives in memory.
@@ -36,20 +39,15 @@ func openSQLite(ctx context.Context, path string) (*lite, error) {
 		if err != nil && !errors.Is(err, os.ErrExist) {
 			return nil, err
 		}
-		source = fmt.Sprintf("file:%s?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=journal_mode(wal)&_pragma=synchronous(full)",
-			(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), lockWait.Milliseconds())
+		source = fmt.Sprintf("file:%s?_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)",
+			(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath())
 	}
 	db, err := sql.Open("sqlite", source)
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	// Switching a new file to WAL does not wait for other processes that are doing the same.
-	for deadline := time.Now().Add(lockWait); ; time.Sleep(5 * time.Millisecond) {
-		if err = migrate(ctx, db, sqliteSchema); sqliteCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
-			break
-		}
-	}
+	err = patiently(func() error { return migrate(ctx, db, sqliteSchema) })
 	e := &lite{db: db, path: path, scratch: path == Scratch, prepared: map[string]*sql.Stmt{}}
 	if err == nil {
 		e.conn, err = db.Conn(ctx)
@@ -57,7 +55,25 @@ func openSQLite(ctx context.Context, path string) (*lite, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	if !e.scratch {
+		e.unlist = []func(){locked.Add(path), locked.Add(path + "-shm")}
+	}
 	return e, nil
+}
+
+var errCheckpoint = errors.New("another process is using the journal, which may still hold what was removed; try again")
+
+// patiently repeats try while another process is in its way. SQLite's own wait would keep
+// all callers from the connection, heed no context, and look too seldom to get past a busy server.
+func patiently(try func() error) error {
+	for began := time.Now(); ; {
+		err := try()
+		waited := time.Since(began)
+		if sqliteCode(err) != sqlite3.SQLITE_BUSY && !errors.Is(err, errCheckpoint) || waited > lockWait {
+			return err
+		}
+		time.Sleep(rand.N(min(time.Millisecond+waited/4, 10*time.Millisecond)))
+	}
 }
 
 // statement returns a query compiled. What runs it passes no context: the
@@ -80,7 +96,7 @@ func (e *lite) exec(query string, args ...any) error {
 }
 
 func (e *lite) execAll(all []statement) error {
-	for _, st := range all {
+	for _, st := range latest(all) {
 		if err := e.exec(st.query, st.args...); err != nil {
 			return err
 		}
@@ -89,15 +105,24 @@ func (e *lite) execAll(all []statement) error {
 }
 
 func (e *lite) query(_ *Session, st statement, scan func(*sql.Rows) error) error {
-	stmt, err := e.statement(st.query)
-	if err != nil {
-		return err
+	// A reader waits only for a process that is recovering the journal or removing it, and before the first row.
+	err := patiently(func() error {
+		stmt, err := e.statement(st.query)
+		if err != nil {
+			return err
+		}
+		rows, err := stmt.Query(st.args...) //nolint:rowserrcheck // eachRow checks
+		if err != nil {
+			return err
+		}
+		return eachRow(rows, scan)
+	})
+	switch sqliteCode(err) {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM:
+		// SQLite may have rolled the batch back, and would then commit the rest of it write by write.
+		return e.endOn(err)
 	}
-	rows, err := stmt.Query(st.args...) //nolint:rowserrcheck // eachRow checks
-	if err != nil {
-		return err
-	}
-	return eachRow(rows, scan)
+	return err
 }
 
 // lock has nothing to do, since SQLite has one writer.
@@ -107,7 +132,7 @@ func (e *lite) compact(context.Context) error {
 	e.acquire()
 	defer e.release()
 	e.commit()
-	if err := e.exec(`VACUUM`); err != nil {
+	if err := patiently(func() error { return e.exec(`VACUUM`) }); err != nil {
 		return err
 	}
 	return e.query(nil, statement{query: `PRAGMA wal_checkpoint(TRUNCATE)`}, func(rows *sql.Rows) error {
@@ -115,7 +140,7 @@ func (e *lite) compact(context.Context) error {
 		if err := rows.Scan(&busy, &pages, &moved); err != nil || busy == 0 {
 			return err
 		}
-		return errors.New("another process is using the journal, which may still hold what was removed; try again")
+		return errCheckpoint
 	})
 }
 
@@ -135,6 +160,9 @@ func (e *lite) close() error {
 		return nil
 	}
 	e.broken = errClosed
+	for _, unlist := range e.unlist {
+		defer unlist()
+	}
 	for _, stmt := range e.prepared {
 		stmt.Close()
 	}

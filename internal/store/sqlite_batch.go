@@ -16,6 +16,7 @@ type lite struct {
 	db      *sql.DB
 	path    string
 	scratch bool
+	unlist  []func()
 
 	// waiting counts the callers that queue for mu, which guards all that follows.
 	waiting  atomic.Int32
@@ -96,7 +97,14 @@ func (e *lite) refresh() error {
 }
 
 func (e *lite) update(s *Session, change func() error) error {
-	b, err := e.join(s, change)
+	var b *batch
+	var err error
+	_ = patiently(func() error {
+		if b, err = e.join(s, change); b == nil {
+			return err // change has not run
+		}
+		return nil
+	})
 	if err != nil || e.scratch {
 		return err
 	}
@@ -186,8 +194,8 @@ func (e *lite) commit() {
 
 // endOn fails the whole batch if there is an error, which it returns.
 func (e *lite) endOn(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || e.batch == nil {
+		return err
 	}
 	_ = e.exec(`ROLLBACK`) // SQLite may have done so already
 	e.batch.err = err

@@ -8,6 +8,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -39,6 +40,24 @@ type engine interface {
 type statement struct {
 	query string
 	args  []any
+	// row, if set, names the one row that the query overwrites.
+	row string
+}
+
+// latest drops the writes that a later one overwrites.
+func latest(writes []statement) []statement {
+	seen, kept := map[[2]string]bool{}, len(writes)
+	for _, st := range slices.Backward(writes) {
+		if what := [2]string{st.query, st.row}; st.row != "" {
+			if seen[what] {
+				continue
+			}
+			seen[what] = true
+		}
+		kept--
+		writes[kept] = st
+	}
+	return writes[kept:]
 }
 
 // View reads a session without locking it. The caller must check [Session.Err].
@@ -84,8 +103,9 @@ func (s *Store) Leave() error {
 }
 
 func eachRow(rows *sql.Rows, scan func(*sql.Rows) error) (err error) {
+	defer rows.Close()
 	for err == nil && rows.Next() {
 		err = scan(rows)
 	}
-	return errors.Join(err, rows.Err(), rows.Close())
+	return errors.Join(err, rows.Err())
 }

@@ -39,10 +39,12 @@ func TestDatabases(t *testing.T) {
 		"a failed update changes nothing": testFailedUpdate,
 		"reads match a model":             testModel,
 		"a shared counter is exact":       testSharedCounter,
+		"counters in either order":        testCountersInEitherOrder,
 		"odd names and text":              testOddText,
 		"evidence":                        testEvidence,
 		"expiry":                          testExpiry,
 		"memory":                          testMemoryEntries,
+		"memory in either order":          testMemoryInEitherOrder,
 		"an outage's trial":               testOutageTrial,
 		"a newer format":                  testNewerFormat,
 	}
@@ -70,6 +72,7 @@ func TestDatabases(t *testing.T) {
 		}
 		run(t, fresh)
 		t.Run("sessions share no lock", func(t *testing.T) { testNoSharedLock(t, fresh(t)) })
+		t.Run("a busy session stops no other", func(t *testing.T) { testBusySessionStopsNoOther(t, fresh(t)) })
 	})
 }
 

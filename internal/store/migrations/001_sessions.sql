@@ -14,7 +14,7 @@ CREATE TABLE facts (
 	name    TEXT NOT NULL,
 	value   TEXT NOT NULL,
 	PRIMARY KEY (session, kind, name)
-);
+) WITHOUT ROWID;
 
 -- What a session was told and has read, with secrets masked.
 CREATE TABLE texts (

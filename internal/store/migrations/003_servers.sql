@@ -14,5 +14,11 @@ CREATE TABLE keyring (
 	ring TEXT NOT NULL
 );
 
+-- Likewise the tokens of their API.
+CREATE TABLE tokens (
+	name  TEXT PRIMARY KEY,
+	value TEXT NOT NULL
+);
+
 -- The few entries that have an objection. A query must repeat the condition as it stands here.
 CREATE INDEX evidence_objections ON evidence (n) WHERE body LIKE '%"reasons":%';
