@@ -96,7 +96,7 @@ func (f *file) compile(conditions []Condition, limits []Limit) error {
 			errs = append(errs, f.errorAt(err, "limits", i, part.key))
 		}
 	}
-	return errors.Join(errs...)
+	return firstFaults(errs...)
 }
 
 // Apply evaluates the conditions and limits for a step. What cannot be

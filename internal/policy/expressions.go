@@ -33,6 +33,9 @@ func compile(key, text string, isCondition bool) (*vm.Program, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, fmt.Errorf("%q is missing", key)
 	}
+	if len(text) > maxExpression {
+		return nil, fmt.Errorf("%q is longer than the limit of %d KiB", key, maxExpression>>10)
+	}
 	options := []expr.Option{expr.Env(facts{})}
 	if isCondition {
 		options = append(options, expr.AsBool())

@@ -17,21 +17,13 @@ import (
 	"github.com/handrail/handrail/internal/english"
 )
 
-// MaxSize is the size in bytes of the largest policy.
-const MaxSize = 1 << 20
-
 // A file is a policy's YAML, kept to say where an error is.
 type file struct {
 	name string
 	// subject is what to call the file's top level.
 	subject string
 	root    *yaml.Node
-	checked map[aliasUse]bool
-}
-
-type aliasUse struct {
-	anchor *yaml.Node
-	as     reflect.Type
+	size    int
 }
 
 func (f *file) decode(text []byte, into any) error {
@@ -46,14 +38,17 @@ func (f *file) decode(text []byte, into any) error {
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
+		return fmt.Errorf("%s: %w%s", f.name, err, likelyCause(text))
 	}
 	if err := decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
 		return f.errorf(&next, "a second document starts here; remove the --- above it")
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	f.root, f.checked = doc.Content[0], map[aliasUse]bool{}
+	f.root = doc.Content[0]
+	if err := f.measure(f.root, 0); err != nil {
+		return err
+	}
 	if err := f.conform(f.root, reflect.TypeOf(into).Elem(), cmp.Or(f.subject, "the policy")); err != nil {
 		return err
 	}
@@ -63,6 +58,22 @@ func (f *file) decode(text []byte, into any) error {
 	return nil
 }
 
+// likelyCause names what pasted text often brings into a file that does not parse.
+func likelyCause(text []byte) string {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		switch number++; {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, where YAML takes only spaces", number)
+		case strings.Contains(line, ":\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space after its colon, so type a plain one", number)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; remove the Markdown fence on line %d", number)
+		}
+	}
+	return ""
+}
+
 // conform checks a node against the type that it will fill. The decoder would
 // catch the same faults, but says nothing of how to mend them.
 func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
@@ -70,12 +81,7 @@ func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
 		t = t.Elem()
 	}
 	if n.Kind == yaml.AliasNode {
-		// Each use of an anchor must fit, but checking it once for each type bounds the work.
-		use := aliasUse{n.Alias, t}
-		if f.checked[use] {
-			return nil
-		}
-		f.checked[use], n = true, n.Alias
+		n = n.Alias
 	}
 	if n.Tag == "!!null" && t.Kind() != reflect.Slice {
 		return nil
@@ -117,11 +123,11 @@ func (f *file) conform(n *yaml.Node, t reflect.Type, key string) error {
 			return f.errorf(n, "%s takes %s", key, describe(t))
 		}
 	}
-	return errors.Join(errs...)
+	return firstFaults(errs...)
 }
 
 func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKey string) error {
-	quoted := fmt.Sprintf("%q", key.Value)
+	quoted := fmt.Sprintf("%.80q", key.Value)
 	switch {
 	case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 		return f.conform(value, reflect.SliceOf(parent), parentKey)
@@ -135,7 +141,7 @@ func (f *file) conformEntry(key, value *yaml.Node, parent reflect.Type, parentKe
 		return f.conform(value, field.Type, quoted)
 	}
 	known := slices.Sorted(maps.Keys(fields))
-	typed := strings.ToLower(key.Value)
+	typed := strings.ToLower(quoted[1 : len(quoted)-1])
 	nearest := slices.MinFunc(known, func(a, b string) int { return english.Distance(typed, a) - english.Distance(typed, b) })
 	if english.Distance(typed, nearest) <= max(1, len(nearest)/3) {
 		return f.errorf(key, "unknown key %s in %s; did you mean %q?", quoted, parentKey, nearest)

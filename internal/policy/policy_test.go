@@ -27,7 +27,9 @@ func TestErrorsGiveLineAndFix(t *testing.T) {
 		"budget: &b {cost: 1}\nscope: *b":             `unknown key "cost"`,
 		"budget: {}\nbudget: {}":                      `line 2`,
 		"budget: {}\n---\nscope: {}":                  `a second document`,
-		"scope:\n\tclasses: [read]":                   `line 2`,
+		"scope:\n\tclasses: [read]":                   `line 2 is indented with a tab`,
+		"preset:\u00a0strict\nbudget: {}":             `line 1 has a no-break space`,
+		"```yaml\nbudget: {}\n```":                    `Markdown fence on line 1`,
 	} {
 		if _, err := Parse("p.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "p.yaml: ") {
 			t.Errorf("%q: got %v, want %s", text, err, want)

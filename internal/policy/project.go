@@ -36,7 +36,7 @@ func (p *Policy) Tighten(name string, text []byte) (*Policy, error) {
 	if project.Preset == Observe {
 		errs = append(errs, f.errorAt(errors.New("a project's policy cannot switch the guard off; set observe in the user's"), "preset"))
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := firstFaults(errs...); err != nil {
 		return nil, err
 	}
 	// Under its own name, a project's limit could drain or renew a counter of the user's.

@@ -39,7 +39,7 @@ func (p *Policy) validate() error {
 	if w := p.Impact; !(min(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) >= 0 && max(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) <= 1) {
 		errs = append(errs, f.errorAt(errors.New("the weights and the threshold must lie between 0 and 1"), "impact"))
 	}
-	return errors.Join(errs...)
+	return firstFaults(errs...)
 }
 
 func validBudget(b gate.Budget) error {
@@ -67,11 +67,14 @@ func validScope(s *gate.Scope) error {
 			errs = append(errs, errors.New(`a sequence needs two labels or more; use "forbid" for a single class`))
 		}
 	}
-	return errors.Join(errs...)
+	return firstFaults(errs...)
 }
 
 func validGlobs(globs []string) error {
 	for _, glob := range globs {
+		if alternatives(glob) > maxAlternatives {
+			return fmt.Errorf("%.80q has more than %d alternatives: split it into several globs", glob, maxAlternatives)
+		}
 		if !doublestar.ValidatePattern(glob) {
 			return fmt.Errorf("%q is not a valid glob: close its brackets, or escape them with a backslash", glob)
 		}
