@@ -19,7 +19,9 @@ const longestLabelled = 16 << 20
 // A Label says that a file was written from secret or untrusted data. It
 // outlives the session, so that an attack cannot be split across two.
 type Label struct {
-	Path      string    `json:"path"`
+	Path string `json:"path"`
+	// Host is the one that [FromHost] named. On any other, the label goes by content alone.
+	Host      string    `json:"host,omitempty"`
 	Secret    bool      `json:"secret,omitzero"`
 	Untrusted bool      `json:"untrusted,omitzero"`
 	Written   time.Time `json:"written"`
@@ -28,7 +30,7 @@ type Label struct {
 	Size  int64  `json:"size,omitzero"`
 }
 
-func (l *Label) id() string { return l.Print + l.Path }
+func (l *Label) id() string { return l.Print + l.Host + l.Path }
 
 // Labels returns the labels of all files.
 func (g *Guard) Labels(ctx context.Context) ([]Label, error) {
@@ -74,7 +76,7 @@ func (s *session) labelsOn(path string) []Label {
 		}
 		// Until the write is seen to have happened, the path is all there is to go by.
 		unseen := l.Print == "" || errors.Is(err, fs.ErrNotExist) || readErr != nil || disk.Modified.Before(l.Written)
-		return l.Path != path || !unseen
+		return l.Path != path || l.Host != s.hostName() || !unseen
 	})
 }
 
@@ -111,7 +113,7 @@ func (s *session) labelsFor(found []event.Effect) (labels []Label) {
 		if e.Kind != event.Path || e.Vague || e.Machine != "" || e.Class != event.Write && e.Class != event.Persist || strings.HasPrefix(e.Resource, "/dev/") {
 			continue
 		}
-		l := Label{Path: e.Resource, Written: s.now, Secret: e.Data == event.Secret && len(e.From) > 0, Untrusted: downloads && e.Content == "" && e.Replaces}
+		l := Label{Path: e.Resource, Host: s.hostName(), Written: s.now, Secret: e.Data == event.Secret && len(e.From) > 0, Untrusted: downloads && e.Content == "" && e.Replaces}
 		sources := slices.Clone(e.From)
 		if !e.Replaces {
 			sources = append(sources, e.Resource)

@@ -28,7 +28,8 @@ const (
 
 // A Rule is a kind of action about which a person need not be asked again. It never lifts a denial.
 type Rule struct {
-	ID      string    `json:"id,omitempty"`
+	ID string `json:"id,omitempty"`
+	// Project is the project's folder, after "HOST:" if the action came [FromHost].
 	Project string    `json:"project,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	// Effects are those that were in question.
@@ -37,6 +38,22 @@ type Rule struct {
 	Lifts []string `json:"lifts"`
 	// Exact is set when the effects say too little. It then identifies the one call that the rule covers.
 	Exact string `json:"exact,omitempty"`
+}
+
+// ErrNoRule is returned for a saved rule that does not exist.
+var ErrNoRule = errors.New("there is no rule")
+
+type hostKey struct{}
+
+// FromHost returns a context whose events come from one of several machines. A path on one of them
+// says nothing of another, so each has its own project rules, and its own labels on paths.
+func FromHost(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, hostKey{}, name)
+}
+
+func (s *session) hostName() string {
+	name, _ := s.Context().Value(hostKey{}).(string)
+	return name
 }
 
 // Grant approves a waiting action, and others like it.
@@ -49,13 +66,13 @@ func (g *Guard) Grant(ctx context.Context, id string, extent Extent) (rule Rule,
 			return r, refusal{errors.New("a spent budget or limit can be approved only once at a time; raise it in the policy instead")}
 		case extent == ForSession:
 			s.Rules++
+			rule.Project = ""
 			s.SetFact(ruleFact, rule.ID, rule)
 		case extent != ForProject:
 			return r, refusal{fmt.Errorf("%q is not an extent: use %s or %s", extent, ForSession, ForProject)}
-		case s.root() == "":
+		case rule.Project == "":
 			return r, refusal{errors.New("the session has no project to save a rule for; grant it for the session instead")}
 		default:
-			rule.Project = s.root()
 			s.SetRule(rule.Project, rule.ID, rule)
 		}
 		return audit.Record{Kind: audit.Approval, Waived: string(extent)}, s.approve(q)
@@ -73,7 +90,7 @@ func (g *Guard) Rules(ctx context.Context) ([]Rule, error) {
 func (g *Guard) RemoveRule(ctx context.Context, id string) error {
 	return g.store.Update(ctx, "", func(db *store.Session) error {
 		if !slices.ContainsFunc(store.Rules[Rule](db, ""), func(r Rule) bool { return r.ID == id }) {
-			return fmt.Errorf("there is no rule %q", id)
+			return fmt.Errorf("%w %q", ErrNoRule, id)
 		}
 		db.DeleteRule(id)
 		return nil
@@ -82,6 +99,9 @@ func (g *Guard) RemoveRule(ctx context.Context, id string) error {
 
 // ruleFor returns the narrowest rule that would let an action through.
 func (s *session) ruleFor(p *prepared, reasons []event.Reason) (r Rule) {
+	if r.Project = s.root(); r.Project != "" && s.hostName() != "" {
+		r.Project = s.hostName() + ":" + r.Project
+	}
 	for _, reason := range reasons {
 		r.Lifts = append(r.Lifts, reason.Rule)
 	}
@@ -116,7 +136,7 @@ func (s *session) granted(need Rule) Extent {
 	if s.Rules > 0 && slices.ContainsFunc(store.Facts[Rule](s.Session, ruleFact), func(r Rule) bool { return r.covers(&need, s.home) }) {
 		return ForSession
 	}
-	if s.root() != "" && slices.ContainsFunc(store.Rules[Rule](s.Session, s.root()), func(r Rule) bool { return r.covers(&need, s.home) }) {
+	if need.Project != "" && slices.ContainsFunc(store.Rules[Rule](s.Session, need.Project), func(r Rule) bool { return r.covers(&need, s.home) }) {
 		return ForProject
 	}
 	return ""

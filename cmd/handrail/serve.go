@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -77,9 +78,6 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 	defer listener.Close()
 	cfg := &f.config
 	cfg.Console, cfg.Log = console.Handler(), opts.Log.Level(min(opts.Log.GetLevel(), zerolog.InfoLevel))
-	if err := f.loadSecrets(opts.Home); err != nil {
-		return err
-	}
 
 	var srv *server.Server
 	opts.OnDecision = func(e event.Event, d event.Decision) { srv.Decided(e, d) }
@@ -91,6 +89,9 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 		return err
 	}
 	defer cfg.Trail.Store.Close()
+	if err := f.loadSecrets(&opts); err != nil {
+		return err
+	}
 	srv = server.New(*cfg)
 	proxy, err := f.proxy.handler(cfg.Guard, cfg.Log)
 	if err != nil {
@@ -99,6 +100,8 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 		srv.MountProxy(proxy)
 	}
 
+	// The live heap is so small that the collector would run all the time. These pages are never touched.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	go reloadOn(ctx, hangups, srv, cfg.Log)
 	f.greet(cmd.OutOrStdout(), listener.Addr().(*net.TCPAddr), proxy != nil)
 	return srv.Serve(ctx, listener)
@@ -118,14 +121,14 @@ func (f *serveFlags) listener() (net.Listener, error) {
 	return net.Listen("tcp", addr.String())
 }
 
-func (f *serveFlags) loadSecrets(home string) (err error) {
+func (f *serveFlags) loadSecrets(opts *guardrail.Options) (err error) {
 	cfg := &f.config
 	if f.cert != "" {
 		if cfg.Certificate, err = server.LoadCertificate(f.cert, f.key); err != nil {
 			return err
 		}
 	}
-	if cfg.Tokens, err = server.LoadTokens(home); err != nil {
+	if cfg.Tokens, err = loadTokens(opts, cfg.Trail.Store); err != nil {
 		return err
 	}
 	address := cmp.Or(f.webhook, os.Getenv("HANDRAIL_WEBHOOK_URL"))

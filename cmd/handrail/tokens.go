@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/server"
+	"github.com/handrail/handrail/internal/store"
 )
 
 func tokensCommand(s *settings) *cobra.Command {
@@ -33,15 +35,7 @@ func tokensCommand(s *settings) *cobra.Command {
 			}
 			return nil
 		}),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			opts, err := s.options()
-			if err != nil {
-				return err
-			}
-			tokens, err := server.LoadTokens(opts.Home)
-			if err != nil {
-				return err
-			}
+		RunE: s.onTokens(func(cmd *cobra.Command, tokens *server.Tokens, args []string) (err error) {
 			if len(args) == 0 {
 				for _, role := range server.Roles() {
 					fmt.Fprintf(cmd.OutOrStdout(), "%-8s  %s\n", role, tokens.Of(role))
@@ -64,10 +58,40 @@ func tokensCommand(s *settings) *cobra.Command {
 				fmt.Fprintln(cmd.OutOrStdout(), secret)
 			}
 			return err
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&host, "host", "", "print an agent token that reaches only the sessions of the host with this `name`")
 	cmd.Flags().BoolVar(&rotate, "rotate", false, "replace the token; rotating the agent's also ends every host's")
 	cmd.MarkFlagsMutuallyExclusive("host", "rotate")
 	return cmd
+}
+
+// onTokens makes a command of a function of the server's tokens.
+func (s *settings) onTokens(run func(*cobra.Command, *server.Tokens, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		opts, err := s.options()
+		if err != nil {
+			return err
+		}
+		var db *store.Store
+		if opts.DatabaseURL != "" {
+			if db, err = store.Connect(cmd.Context(), opts.DatabaseURL); err != nil {
+				return err
+			}
+			defer db.Close()
+		}
+		tokens, err := loadTokens(&opts, db)
+		if err != nil {
+			return err
+		}
+		return run(cmd, tokens, args)
+	}
+}
+
+// loadTokens returns the tokens in db if replicas share it, and else those in the home.
+func loadTokens(opts *guardrail.Options, db *store.Store) (*server.Tokens, error) {
+	if opts.DatabaseURL != "" {
+		return server.SharedTokens(db)
+	}
+	return server.LoadTokens(opts.Home)
 }

@@ -70,8 +70,8 @@ func (r *Ring) derive() {
 func Load(home string) (*Ring, error) {
 	data, err := os.ReadFile(Path(home))
 	if errors.Is(err, fs.ErrNotExist) {
-		// Of several processes that start at once, the first to link its ring wins.
-		if err = New().save(home, os.Link); err == nil || errors.Is(err, fs.ErrExist) {
+		// Of several processes that start at once, the first wins.
+		if err = WriteFile(Path(home), New().Encode(), false); err == nil {
 			data, err = os.ReadFile(Path(home))
 		}
 	}
@@ -109,26 +109,10 @@ func Rotate(home string, revoke bool) (*Ring, error) {
 		return nil, err
 	}
 	r = r.Rotated(revoke)
-	if err := r.save(home, os.Rename); err != nil {
+	if err := WriteFile(Path(home), r.Encode(), true); err != nil {
 		return nil, fmt.Errorf("signing keys: %w", err)
 	}
 	return r, nil
-}
-
-// save writes a whole file and then puts it in place, so that nobody reads half a ring.
-func (r *Ring) save(home string, place func(from, to string) error) error {
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(home, "keys-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(json.MarshalWrite(f, r), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return place(f.Name(), Path(home))
 }
 
 // Signer returns the current key.

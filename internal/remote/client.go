@@ -131,12 +131,15 @@ func (c *Client) Observe(ctx context.Context, events ...event.Event) error {
 	return nil
 }
 
+// LongestRun bounds the events of one transaction, for which other sessions may have to wait.
+const LongestRun = 1000
+
 // Runs splits events into those that one transaction can take: a judged event, or observed ones of one session.
 func Runs(events []event.Event) iter.Seq[[]event.Event] {
 	return func(yield func([]event.Event) bool) {
 		for rest := events; len(rest) > 0; {
 			n := 1
-			for !rest[0].Type.Judged() && n < len(rest) && !rest[n].Type.Judged() && rest[n].Session == rest[0].Session {
+			for !rest[0].Type.Judged() && n < min(len(rest), LongestRun) && !rest[n].Type.Judged() && rest[n].Session == rest[0].Session {
 				n++
 			}
 			if !yield(rest[:n]) {

@@ -21,6 +21,7 @@ import (
 const (
 	maxFacts = 3 * host.MaxVisits
 	maxData  = 24 << 20
+	perName  = 64 // a server also limits the number of values
 )
 
 // A survey gathers facts about this machine for one call to the server.
@@ -131,7 +132,7 @@ func (s *survey) answer(q Question) (f Fact) {
 	}
 	size := len(f.Data)
 	for _, name := range f.Names {
-		size += len(name)
+		size += len(name) + perName
 	}
 	garbled := !utf8.ValidString(f.Link) || slices.ContainsFunc(f.Names, func(name string) bool { return !utf8.ValidString(name) })
 	switch {

@@ -78,5 +78,5 @@ func (r *request) session(name string) string {
 		address, _, _ := net.SplitHostPort(r.RemoteAddr)
 		name = r.instance + "@" + address
 	}
-	return r.scope + name
+	return r.scope() + name
 }

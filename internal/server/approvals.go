@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/remote"
@@ -33,7 +32,7 @@ func getApproval(r *request) (any, error) {
 
 func approve(r *request) (any, error) {
 	var consent remote.Consent
-	err := r.decode(&consent)
+	err := r.decode(&consent, maxNote)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +67,5 @@ func listRules(r *request) (any, error) {
 }
 
 func removeRule(r *request) (any, error) {
-	id := r.PathValue("id")
-	all, err := r.guard.Rules(r.Context())
-	if err == nil && !slices.ContainsFunc(all, func(rule guardrail.Rule) bool { return rule.ID == id }) {
-		return nil, refuse(http.StatusNotFound, "there is no such rule")
-	}
-	return nil, r.guard.RemoveRule(r.Context(), id)
+	return nil, r.guard.RemoveRule(r.Context(), r.PathValue("id"))
 }

@@ -1,11 +1,9 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,42 +18,18 @@ import (
 	"github.com/handrail/handrail/internal/remote"
 )
 
-// parseEach parses one JSON value, several in a row as in JSON Lines, or an array of them.
-func parseEach[T any](data []byte, noun string, parse func([]byte) (T, error)) (all []T, array bool, err error) {
-	dec := newDecoder(data)
-	if array = dec.PeekKind() == '['; array {
-		_, _ = dec.ReadToken() // it was just seen
+// adopt gives an event's session the name under which it is kept, which must be one that every database can hold.
+func (r *request) adopt(e *event.Event) error {
+	if e.Session = r.session(e.Session); strings.Contains(e.Session, "\x00") {
+		return errors.New("a session's name may have no NUL")
 	}
-	for !array || dec.PeekKind() != ']' {
-		value, err := dec.ReadValue()
-		var parsed T
-		switch {
-		case err == io.EOF: //nolint:errorlint // an EOF inside a value is wrapped
-			return all, false, nil
-		case err != nil:
-			err = fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
-		case len(all) == maxEvents || len(value) > maxEvent:
-			return nil, array, refuse(http.StatusRequestEntityTooLarge, "a request may hold %d %ss of %d MiB each", maxEvents, noun, maxEvent>>20)
-		default:
-			parsed, err = parse(value)
-		}
-		if err != nil {
-			return nil, array, refuse(http.StatusBadRequest, "%s %d: %v", noun, len(all)+1, err)
-		}
-		all = append(all, parsed)
-	}
-	if string(bytes.TrimSpace(data[dec.InputOffset():])) != "]" {
-		return nil, array, refuse(http.StatusBadRequest, "something follows the array")
-	}
-	return all, array, nil
+	return e.Validate()
 }
 
-// parseEvents returns events with the names under which their sessions are kept.
 func (r *request) parseEvents(data []byte) (events []event.Event, array bool, err error) {
 	events, array, err = parseEach(data, "event", func(value []byte) (event.Event, error) {
 		e, err := event.Parse(value)
-		e.Session = r.session(e.Session)
-		return e, cmp.Or(err, checkNames(append([]string{e.Session, e.ID, e.Agent}, e.To...)...))
+		return e, cmp.Or(err, r.adopt(&e))
 	})
 	if err == nil && len(events) == 0 && !array {
 		err = refuse(http.StatusBadRequest, "the body holds no event")
@@ -69,14 +43,6 @@ func (r *request) events() (events []event.Event, array bool, err error) {
 		return nil, false, err
 	}
 	return r.parseEvents(data)
-}
-
-// checkNames refuses what cannot be a key in every database.
-func checkNames(names ...string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return len(name) > maxName || strings.Contains(name, "\x00") }) {
-		return refuse(http.StatusBadRequest, "a name or an ID may have at most %d bytes, and no NUL", maxName)
-	}
-	return nil
 }
 
 func postEvents(r *request) (any, error) {
@@ -108,12 +74,13 @@ func postEvents(r *request) (any, error) {
 
 // apply judges or observes one of [remote.Runs].
 func (r *request) apply(ctx context.Context, guard *guardrail.Guard, run []event.Event) (*event.Decision, error) {
+	ctx = guardrail.FromHost(ctx, r.host)
 	if !run[0].Type.Judged() {
 		defer r.announce()
 		return nil, guard.Observe(ctx, run...)
 	}
 	d, err := guard.Check(ctx, run[0])
-	d.Session = strings.TrimPrefix(d.Session, r.scope)
+	d.Session = strings.TrimPrefix(d.Session, r.scope())
 	return &d, err
 }
 
@@ -135,7 +102,7 @@ func postProbe(r *request) (any, error) {
 	}
 	// Otherwise a later run's questions would make the client resend an earlier one.
 	if len(slices.Collect(remote.Runs(events))) != 1 {
-		return nil, refuse(http.StatusBadRequest, "a probe holds one action or answer, or other events of one session")
+		return nil, refuse(http.StatusBadRequest, "a probe holds one action or answer, or up to %d other events of one session", remote.LongestRun)
 	}
 	var decided *event.Decision
 	missing, err := remote.Try(r.Context(), probe.Facts, func(ctx context.Context, machine host.Host) (err error) {
@@ -161,17 +128,16 @@ type authority struct {
 
 func delegate(r *request) (any, error) {
 	var d delegation
-	if err := cmp.Or(r.decode(&d), checkNames(d.Session, d.Agent, d.To)); err != nil {
+	if err := r.decode(&d, maxNote); err != nil {
 		return nil, err
 	}
-	if d.To == "" {
-		return nil, refuse(http.StatusBadRequest, `a delegation needs the agent's name in "to"`)
+	e := event.Event{Type: event.Delegate, Session: d.Session, Agent: d.Agent, To: event.Names{d.To}, Role: d.Role}
+	if err := r.adopt(&e); err != nil {
+		return nil, &refusal{http.StatusBadRequest, err}
 	}
-	defer r.announce()
-	session := r.session(d.Session)
-	if err := r.guard.Delegate(r.Context(), session, d.Agent, d.To, d.Role); err != nil {
+	if _, err := r.apply(r.Context(), r.guard, []event.Event{e}); err != nil {
 		return nil, err
 	}
-	sealed, err := r.guard.Envelope(r.Context(), session, d.To)
+	sealed, err := r.guard.Envelope(r.Context(), e.Session, d.To)
 	return authority{sealed}, err
 }

@@ -87,7 +87,7 @@ type rollback struct {
 
 func rollBackEntry(r *request) (any, error) {
 	var to rollback
-	if err := r.decode(&to); err != nil {
+	if err := r.decode(&to, maxNote); err != nil {
 		return nil, err
 	}
 	e, err := r.guard.Memory().Rollback(r.Context(), r.PathValue("id"), to.Revision)

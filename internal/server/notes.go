@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +15,7 @@ func (r *request) noteKey() (string, error) {
 	if key == "" {
 		return "", refuse(http.StatusBadRequest, `a note needs a "key"`)
 	}
-	return "remote/" + strings.TrimSuffix(r.scope, ":") + "/" + key, checkNames(key)
+	return "remote/" + r.host + "/" + key, nil
 }
 
 func getNote(r *request) (any, error) {

@@ -105,7 +105,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
   /v1/notes:
     parameters:
-      - {name: key, in: query, required: true, schema: {type: string, maxLength: 1024}}
+      - {name: key, in: query, required: true, schema: {type: string}}
     get:
       operationId: getNote
       summary: Read a hook's or gateway's own state

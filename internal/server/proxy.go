@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/proxy"
 )
 
@@ -29,7 +30,8 @@ func (s *Server) MountProxy(handler http.Handler) {
 			return
 		}
 		s.metrics.count("handrail_proxy_requests_total", 1)
-		r = r.Clone(proxy.Until(proxy.Confine(r.Context(), c.scope), s.draining.Done()))
+		ctx := proxy.Confine(guardrail.FromHost(r.Context(), c.host), c.scope())
+		r = r.Clone(proxy.Until(ctx, s.draining.Done()))
 		r.Header.Del(tokenHeader)
 		r.RequestURI = ""
 		http.StripPrefix(prefix, handler).ServeHTTP(w, r)

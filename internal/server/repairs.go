@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/trace"
@@ -23,13 +22,9 @@ type repairState struct {
 }
 
 func repair(r *request) (any, error) {
-	data, err := r.body(maxBody)
-	if err != nil {
-		return nil, err
-	}
 	var step repairStep
-	if err := json.Unmarshal(data, &step, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)); err != nil {
-		return nil, refuse(http.StatusBadRequest, "the body is not a step of a repair: %v", err)
+	if err := r.decode(&step, maxBody); err != nil {
+		return nil, err
 	}
 	g, err := r.graphOf(&step)
 	if err != nil {

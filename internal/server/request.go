@@ -27,7 +27,7 @@ type request struct {
 	caller
 	// err is the first fault among the parameters that were read.
 	err error
-	// held counts the bytes of the body that were read.
+	// held counts the bytes that the body takes.
 	held int64
 }
 
@@ -148,7 +148,8 @@ func (s *Server) fail(w http.ResponseWriter, pattern string, err error) {
 }
 
 func notFound(err error) bool {
-	return errors.Is(err, guardrail.ErrNoApproval) || errors.Is(err, guardrail.ErrNoSession) || errors.Is(err, memory.ErrNoEntry)
+	return errors.Is(err, guardrail.ErrNoApproval) || errors.Is(err, guardrail.ErrNoSession) ||
+		errors.Is(err, guardrail.ErrNoRule) || errors.Is(err, memory.ErrNoEntry)
 }
 
 // conflict blames the request for an error that does not say whose fault it is, if the store is in order.
@@ -157,17 +158,6 @@ func (r *request) conflict(err error) error {
 		return err
 	}
 	return &refusal{http.StatusConflict, err}
-}
-
-// decode reads a small JSON object, which may be absent. A misspelt field is an error.
-func (r *request) decode(v any) error {
-	data, err := r.body(maxNote)
-	if err == nil && len(data) > 0 {
-		if err = json.Unmarshal(data, v, json.RejectUnknownMembers(true)); err != nil {
-			return refuse(http.StatusBadRequest, "the body is not as /v1/openapi.yaml describes: %v", err)
-		}
-	}
-	return err
 }
 
 func (r *request) query(name string) string { return r.URL.Query().Get(name) }

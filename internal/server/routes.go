@@ -94,7 +94,7 @@ type identity struct {
 	Host string `json:"host,omitempty"`
 }
 
-func whoami(r *request) (any, error) { return identity{r.role, strings.TrimSuffix(r.scope, ":")}, nil }
+func whoami(r *request) (any, error) { return identity{r.role, r.host}, nil }
 
 func reload(r *request) (any, error) {
 	if err := r.Reload(); err != nil {

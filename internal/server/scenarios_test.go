@@ -85,6 +85,9 @@ func badEvents(f *fixture) {
 		f.want(400, Agent, "POST /v1/events", body, want)
 	}
 	f.want(413, Agent, "POST /v1/events", `{"type":"result","text":"`+strings.Repeat("x", maxEvent)+`"}`, "16 MiB")
+	for _, route := range []string{"events", "probes", "traces", "repairs"} {
+		f.want(413, Agent, "POST /v1/"+route, `{"type":"tools","tools":[`+strings.Repeat("{},", maxValues)+`{}]}`, "JSON values")
+	}
 	f.want(200, Approver, "GET /v1/sessions", "", `"sessions":[]`)
 }
 

@@ -99,8 +99,8 @@ func (s *Server) Reload() error {
 	return err
 }
 
-// Grace is how long requests under way may take once the server shuts down.
-const Grace = 20 * time.Second
+// grace is how long requests under way may take once the server shuts down.
+const grace = 20 * time.Second
 
 // Serve answers requests until ctx ends. It then ends all waiting, and lets the requests under way finish.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
@@ -132,9 +132,9 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	case <-ctx.Done():
 	}
 	s.drain()
-	grace, cancel := context.WithTimeout(served, Grace)
+	last, cancel := context.WithTimeout(served, grace)
 	defer cancel()
-	if srv.Shutdown(grace) != nil {
+	if srv.Shutdown(last) != nil {
 		s.cfg.Log.Warn().Msg("some requests did not finish in time, and were cut off")
 		return srv.Close()
 	}

@@ -5,9 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/handrail/handrail/internal/remote"
+	"github.com/handrail/handrail/internal/store"
 )
 
 // A Role says what a token may do.
@@ -32,20 +30,27 @@ const (
 // Roles lists the roles.
 func Roles() []Role { return []Role{Agent, Approver, Admin} }
 
-// Variable returns the environment variable that replaces the role's file.
-func (r Role) Variable() string { return "HANDRAIL_" + strings.ToUpper(string(r)) + "_TOKEN" }
+// variable returns the environment variable that replaces the role's stored token.
+func (r Role) variable() string { return "HANDRAIL_" + strings.ToUpper(string(r)) + "_TOKEN" }
 
-// Tokens are the secrets of a server's roles. Each is in the environment or in a file of its own.
+// Tokens are the secrets of a server's roles. Each is in the environment or in a vault.
 type Tokens struct {
-	home    string
+	vault   vault
 	current atomic.Pointer[map[Role]string]
-	// read is when the files were last read, in Unix seconds.
+	// read is when the vault was last read, in Unix seconds.
 	read atomic.Int64
 }
 
 // LoadTokens returns the tokens of a home, making those that are missing.
 func LoadTokens(home string) (*Tokens, error) {
-	t := &Tokens{home: home}
+	return loadTokens(folder(filepath.Join(home, "tokens")))
+}
+
+// SharedTokens is like [LoadTokens] for the database of several replicas, which must stay open.
+func SharedTokens(db *store.Store) (*Tokens, error) { return loadTokens(database{db}) }
+
+func loadTokens(v vault) (*Tokens, error) {
+	t := &Tokens{vault: v}
 	return t, t.reload()
 }
 
@@ -53,7 +58,7 @@ func (t *Tokens) reload() error {
 	const shortest = 24
 	all := map[Role]string{}
 	for _, role := range Roles() {
-		token, source, err := t.secret(string(role), role.Variable(), newToken(role))
+		token, source, err := t.secret(string(role), role.variable(), newToken(role))
 		switch {
 		case err != nil:
 			return fmt.Errorf("the %s token: %w", role, err)
@@ -75,37 +80,18 @@ const (
 
 func newToken(role Role) string { return "hr_" + string(role) + "_" + rand.Text() }
 
-func (t *Tokens) path(name string) string { return filepath.Join(t.home, "tokens", name) }
-
-// secret returns a variable's value or else a file's, which it makes with a fresh value if there is none.
+// secret returns a variable's value or else the vault's, where it puts a fresh one if there is none.
 func (t *Tokens) secret(name, variable, fresh string) (value, source string, err error) {
 	if value = strings.TrimSpace(os.Getenv(variable)); value != "" {
 		return value, variable, nil
 	}
-	source = t.path(name)
-	if value, err = remote.ReadToken(source); errors.Is(err, fs.ErrNotExist) {
-		// Of several processes that start at once, the first to link its file wins.
-		if err = save(source, fresh, os.Link); err == nil || errors.Is(err, fs.ErrExist) {
-			value, err = remote.ReadToken(source)
+	if value, err = t.vault.get(name); value == "" && err == nil {
+		// Of several processes that start at once, the first wins.
+		if err = t.vault.put(name, fresh, false); err == nil {
+			value, err = t.vault.get(name)
 		}
 	}
-	return value, source, err
-}
-
-func save(name, secret string, place func(from, to string) error) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(name), "new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = fmt.Fprintln(f, secret)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return place(f.Name(), name)
+	return value, t.vault.place(name), err
 }
 
 // Of returns a role's token.
@@ -113,10 +99,10 @@ func (t *Tokens) Of(role Role) string { return (*t.current.Load())[role] }
 
 // Rotate replaces a role's token. A running server stops taking the old one within a second.
 func (t *Tokens) Rotate(role Role) error {
-	if os.Getenv(role.Variable()) != "" {
-		return fmt.Errorf("the %s token comes from %s: change it there, and restart the server", role, role.Variable())
+	if os.Getenv(role.variable()) != "" {
+		return fmt.Errorf("the %s token comes from %s: change it there, and restart the server", role, role.variable())
 	}
-	if err := save(t.path(string(role)), newToken(role), os.Rename); err != nil {
+	if err := t.vault.put(string(role), newToken(role), true); err != nil {
 		return err
 	}
 	return t.reload()
@@ -139,14 +125,22 @@ func (t *Tokens) ForHost(name string) (string, error) {
 // A caller is the holder of a token.
 type caller struct {
 	role Role
-	// scope starts the names of a host's sessions and notes. It is empty for other tokens.
-	scope string
+	// host is empty for the tokens that are no host's own.
+	host string
+}
+
+// scope starts the names of a host's sessions.
+func (c caller) scope() string {
+	if c.host == "" {
+		return ""
+	}
+	return c.host + ":"
 }
 
 // identify returns a token's holder, who has no role if the token is wrong.
 func (t *Tokens) identify(token string) (c caller) {
 	if now := time.Now().Unix(); t.read.Load() != now && t.read.Swap(now) != now {
-		_ = t.reload() // while a file is faulty, the last good tokens hold
+		_ = t.reload() // while the vault is faulty, the last good tokens hold
 	}
 	same := func(known string) bool { return subtle.ConstantTimeCompare([]byte(token), []byte(known)) == 1 }
 	for role, known := range *t.current.Load() {
@@ -156,7 +150,7 @@ func (t *Tokens) identify(token string) (c caller) {
 	}
 	name, _, _ := strings.Cut(strings.TrimPrefix(token, hostPrefix), "_")
 	if known, err := t.ForHost(name); err == nil && same(known) {
-		return caller{Agent, name + ":"}
+		return caller{Agent, name}
 	}
 	return caller{}
 }

@@ -14,7 +14,7 @@ func (r *request) graphs(events []event.Event) (all []*trace.Graph) {
 	named := map[string]*trace.Graph{}
 	for _, e := range events {
 		if named[e.Session] == nil {
-			named[e.Session] = trace.New(strings.TrimPrefix(e.Session, r.scope))
+			named[e.Session] = trace.New(strings.TrimPrefix(e.Session, r.scope()))
 			all = append(all, named[e.Session])
 		}
 		named[e.Session].Add(e)
@@ -43,7 +43,7 @@ func traceEvents(r *request) (any, error) {
 }
 
 // readsRecord is false for the agent token that all hosts share, which owns no session.
-func (c caller) readsRecord() bool { return c.role != Agent || c.scope != "" }
+func (c caller) readsRecord() bool { return c.role != Agent || c.host != "" }
 
 // A diagnosis is the trace of a recorded session.
 type diagnosis struct {
@@ -52,7 +52,7 @@ type diagnosis struct {
 }
 
 func (r *request) diagnosis(report *trace.Report, held []guardrail.Restraint) diagnosis {
-	report.Session = strings.TrimPrefix(report.Session, r.scope)
+	report.Session = strings.TrimPrefix(report.Session, r.scope())
 	if !r.readsRecord() {
 		for i := range report.Agents {
 			report.Agents[i].Evidence = nil
@@ -102,7 +102,7 @@ type reinstatement struct {
 
 func reinstate(r *request) (any, error) {
 	var who reinstatement
-	if err := r.decode(&who); err != nil {
+	if err := r.decode(&who, maxNote); err != nil {
 		return nil, err
 	}
 	defer r.announce()

@@ -32,6 +32,9 @@ type Session struct {
 // Err returns the first error that the session met.
 func (s *Session) Err() error { return explain(s.err) }
 
+// Context returns the context of the view or the update.
+func (s *Session) Context() context.Context { return s.ctx }
+
 // ID returns the session's identifier.
 func (s *Session) ID() string { return s.id }
 
