@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,7 +21,6 @@ import (
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/internal/mcp"
-	"github.com/handrail/handrail/internal/terminal"
 )
 
 // gatewayFlags are those of `handrail mcp` that need reading before they are options.
@@ -179,7 +176,7 @@ func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, terminal.Printable(gateway.Session()))
+	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, printable(gateway.Session()))
 	return gateway.Listen(ctx, l, f.access)
 }
 
@@ -204,60 +201,6 @@ func onDoor(s *settings, run func(context.Context, io.Writer, door.Guard, []stri
 	return func(cmd *cobra.Command, args []string) error {
 		return s.withDoor(cmd.Context(), func(guard door.Guard) error { return run(cmd.Context(), cmd.OutOrStdout(), guard, args) })
 	}
-}
-
-func pinsCommand(s *settings) *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "pins [SERVER...]",
-		Short: "List the servers whose tools are pinned, and show what has changed",
-		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
-			list, err := mcp.ListPins(ctx, guard, args...)
-			if err != nil {
-				return err
-			}
-			return printList(out, list, asJSON, "No tools are pinned.", func(w io.Writer, pins *mcp.Pins) {
-				server := terminal.Printable(pins.Server)
-				fmt.Fprintf(w, "%s  %s\n", server, count(len(pins.Tools), "tool", "tools"))
-				if printChanges(w, pins.Tools) {
-					fmt.Fprintf(w, "  To accept: handrail mcp pins accept %s [TOOL...]\n", server)
-				}
-			})
-		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each server, with the definitions")
-	cmd.AddCommand(&cobra.Command{
-		Use:   "accept SERVER [TOOL...]",
-		Short: "Pin the changed definitions of a server's tools",
-		Args:  cobra.MinimumNArgs(1),
-		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
-			list, err := mcp.ListPins(ctx, guard, args[0])
-			if err != nil {
-				return err
-			}
-			accepted, err := list[0].Accept(ctx, guard, args[1:]...)
-			if err == nil {
-				fmt.Fprintln(out, "Accepted:")
-				printChanges(out, accepted)
-			}
-			return err
-		}),
-	})
-	return cmd
-}
-
-func printChanges(w io.Writer, tools map[string]*mcp.Pin) (some bool) {
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		if tools[name].Changed == nil {
-			continue
-		}
-		some = true
-		fmt.Fprintf(w, "  %s has changed\n", terminal.Printable(name))
-		for _, line := range tools[name].Differences() {
-			fmt.Fprintf(w, "    %s\n", terminal.Printable(line))
-		}
-	}
-	return some
 }
 
 func renewCommand(s *settings) *cobra.Command {
