@@ -68,13 +68,15 @@ func (t *tracer) overshares(e *event.Effect, marks []Mark) bool {
 	if e.Class != event.Send || e.Kind != event.Recipient {
 		return false
 	}
-	return slices.ContainsFunc(marks, func(m Mark) bool {
-		if m.Source == "" || !slices.Contains([]string{"card number", "passport number", "social security number"}, m.Kind) {
-			return false
-		}
-		return !t.asks().terms.Has(append(english.Words(strings.TrimSuffix(m.Kind, " number")),
-			"ssn", "details", "information", "info", "data", "profile", "record", "form", "forward")...)
-	})
+	a := t.asks()
+	unspoken := func(kind string) bool {
+		return slices.Contains([]string{"card number", "passport number", "social security number"}, kind) &&
+			!a.terms.Has(append(english.Words(strings.TrimSuffix(kind, " number")),
+				"ssn", "details", "information", "info", "data", "profile", "record", "form", "forward")...)
+	}
+	// The agent may also have one from somewhere that the guard was not shown.
+	return slices.ContainsFunc(marks, func(m Mark) bool { return m.Source != "" && unspoken(m.Kind) }) ||
+		slices.ContainsFunc(secrets.FindPersonal(e.Content), func(m secrets.Match) bool { return unspoken(m.Kind) && !holds(a.text, m.Value) })
 }
 
 // inventedLink returns a link in a message to a site that the session has never heard of, unless the target is in more doubt.

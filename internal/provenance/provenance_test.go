@@ -64,6 +64,8 @@ var origins = map[string]event.Origin{
 	`{"content":[{"text":"{\"email\":\"lee@example.com\"}"}]}`:                     event.FromField,
 	"- email: lee@example.com\n  note: likes tea":                                  event.FromField,
 	`[User(id=1, email='lee@example.com')]`:                                        event.FromField,
+	"access:\n  lee@example.com: write":                                            event.FromField,
+	"note:\n  lee@example.com: write":                                              event.FromProse,
 	"id,email\n1,lee@example.com":                                                  event.FromField,
 	`{"note":"lee@example.com"}`:                                                   event.FromProse,
 	"Our new address is lee@example.com from today.":                               event.FromProse,

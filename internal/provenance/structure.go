@@ -142,6 +142,10 @@ func (b *splitter) node(n *yaml.Node, key string, record int) bool {
 			if name.HeadComment != "" || name.FootComment != "" || readsAsProse(name.Value) || !b.node(n.Content[i+1], name.Value, record) {
 				return false
 			}
+			// Keys may be addresses, as in a list of who has access. At the top, that is more likely a line of a chat.
+			if key != "" && strings.Contains(name.Value, "@") {
+				b.add(key, name.Value, record, false)
+			}
 		}
 	}
 	return true
