@@ -46,6 +46,11 @@ type Event struct {
 	Args Args   `json:"args,omitempty"`
 	Cwd  string `json:"cwd,omitempty"`
 
+	// Held promises that an action runs only once a check has allowed it, and not on a yes in the agent's host.
+	Held bool `json:"held,omitzero"`
+	// Sent says that the person has an answer already, so that there is nothing left to approve.
+	Sent bool `json:"sent,omitzero"`
+
 	To   Names  `json:"to,omitempty"`
 	Role string `json:"role,omitempty"`
 }

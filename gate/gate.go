@@ -33,6 +33,8 @@ type Proposal struct {
 	Unmet []Unmet
 	// Charges are what it would add to the policy's limits.
 	Charges []Charge
+	// Held is set if the action cannot run without being evaluated again.
+	Held bool
 }
 
 // An Unmet condition stops an action with its verdict.

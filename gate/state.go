@@ -85,8 +85,14 @@ func (s *State) Honours(env *Envelope) bool {
 // Hold reserves an action's footprint until it is counted, is released or
 // expires. It returns the hold's ID: id, unless the action was held already.
 func (g *Gate) Hold(s *State, p *Proposal, id string, now, expires time.Time) string {
+	f := p.Footprint()
+	// The next evaluation sees all that was done meanwhile, and no token lifts its denial.
+	// A token does lift a spent budget, so spending is reserved all the same.
+	if f.Labels = union(nil, f.Labels); p.Held {
+		f.Labels = nil
+	}
 	if h := s.hold(p.Digest, now); h != nil {
-		h.Expires = expires
+		h.Labels, h.Expires = union(h.Labels, f.Labels), expires
 		return h.ID
 	}
 	s.Holds = slices.DeleteFunc(s.Holds, func(h Hold) bool { return !now.Before(h.Expires) })
@@ -94,8 +100,6 @@ func (g *Gate) Hold(s *State, p *Proposal, id string, now, expires time.Time) st
 		// Forgetting the oldest could admit too much; counting it cannot.
 		g.Count(s, s.Holds[0].Digest, s.Holds[0].Footprint)
 	}
-	f := p.Footprint()
-	f.Labels = union(nil, f.Labels)
 	s.Holds = append(s.Holds, Hold{Footprint: f, ID: id, Digest: p.Digest, Expires: expires})
 	return id
 }

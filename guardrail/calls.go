@@ -131,7 +131,11 @@ func (s *session) settle(p *prepared, d *event.Decision) {
 			s.SetFact(answerFact, "", s.mask(p.Action.Text))
 		}
 	case event.Ask:
-		d.Approval = s.askPerson(p, proposal, d.Reasons, done.Charges)
+		if p.Action.Sent {
+			s.gate.Count(&s.Gate, p.Digest, done.Footprint)
+		} else {
+			d.Approval = s.askPerson(p, proposal, d.Reasons, done.Charges)
+		}
 		fallthrough
 	default:
 		c.Stop = &stop{d.Verdict, d.Reasons[0].Message, d.Approval, p.Objections.Causes, done}

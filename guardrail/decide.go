@@ -12,7 +12,7 @@ import (
 func (s *session) proposal(p *prepared) *gate.Proposal {
 	return &gate.Proposal{
 		Session: p.Action.Session, Agent: s.holder(p.Action.Agent), Digest: p.Digest,
-		Effects: p.Effects, Unmet: p.Unmet, Charges: p.Charges,
+		Effects: p.Effects, Unmet: p.Unmet, Charges: p.Charges, Held: p.Action.Held,
 	}
 }
 

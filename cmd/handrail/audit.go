@@ -100,6 +100,7 @@ func pruneCommand(s *settings) *cobra.Command {
 			} else if age = p.Retention; age.Duration == 0 {
 				return usageError{errors.New(`the policy sets no "retention"; give --older-than`)}
 			}
+			s.reachBacklog(cmd)
 			erased, err := trail.Prune(cmd.Context(), age.Duration, time.Now(), math.MaxInt32)
 			fmt.Fprintf(cmd.OutOrStdout(), "Erased %s.\n", count(erased.Sessions, "session", "sessions"))
 			if err != nil {
@@ -124,6 +125,7 @@ func eraseCommand(s *settings) *cobra.Command {
 			return cobra.NoArgs(cmd, args)
 		},
 		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
+			s.reachBacklog(cmd)
 			erased, err := trail.Erase(cmd.Context(), user, time.Now())
 			out := cmd.OutOrStdout()
 			fmt.Fprintf(out, "Erased the evidence of %s.\n", count(erased.Sessions, "session", "sessions"))
@@ -136,4 +138,11 @@ func eraseCommand(s *settings) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&user, "user", "", "the user's `name`")
 	return cmd
+}
+
+// reachBacklog brings what hooks have kept in files within reach of erasure, or says what is left there.
+func (s *settings) reachBacklog(cmd *cobra.Command) {
+	if err := s.recordBacklog(cmd); err != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded are not erased: %s\n", printable(err.Error()))
+	}
 }

@@ -64,7 +64,9 @@ func (p *payload) judgeCall(ctx context.Context, guard door.Guard) (d event.Deci
 	if unnamed {
 		p.id = p.newID()
 	}
-	if d, err = p.judge(ctx, guard, p.action()); err != nil || d.Verdict == event.Deny {
+	action := p.action()
+	action.Held = !p.canAsk()
+	if d, err = p.judge(ctx, guard, action); err != nil || d.Verdict == event.Deny {
 		return d, err
 	}
 	switch allowed := d.Verdict == event.Allow; {
@@ -108,9 +110,9 @@ func (p *payload) callKey() string {
 	return noteKey("call", p.session, p.tool, string(args))
 }
 
-// says returns the event of telling the person something.
+// says returns the event of having told the person something.
 func (p *payload) says(text string) event.Event {
-	return event.Event{Type: event.Answer, Session: p.session, Agent: p.agent, ID: "answer-" + digest(cmp.Or(p.turn, rand.Text()), text)[:8], Text: text}
+	return event.Event{Type: event.Answer, Session: p.session, Agent: p.agent, ID: "answer-" + digest(cmp.Or(p.turn, rand.Text()), text)[:8], Text: text, Sent: true}
 }
 
 // message returns the event of text that is not the person's.

@@ -75,7 +75,7 @@ func (r *relay) judge(ctx context.Context, m *message, q *request, tell func([]b
 // callOf returns the call that a request makes, or nil if it reads a resource that is only the server's own.
 func (r *relay) callOf(ctx context.Context, m *message) (*call, error) {
 	c := &call{isTool: m.is(methodCall)}
-	action := event.Event{Type: event.Action, Session: r.session.id, ID: "mcp-" + strings.ToLower(rand.Text()[:12]), Server: r.opts.Name}
+	action := event.Event{Type: event.Action, Session: r.session.id, ID: "mcp-" + strings.ToLower(rand.Text()[:12]), Server: r.opts.Name, Held: true}
 	var uri string
 	err := cmp.Or(m.params.Get("requestState", &c.state), m.params.Get("inputResponses", &c.responses))
 	if c.isTool {

@@ -99,7 +99,7 @@ func (h *hearing) settle(ctx context.Context, r *reply) (bookmark, error) {
 	if len(r.calls) > 0 || strings.TrimSpace(r.text.String()) == "" {
 		return b, nil
 	}
-	d, err := h.decide(ctx, event.Event{Type: event.Answer, ID: h.unused(actionID("answer", b.Digest)), Text: r.text.String()}, !r.sent)
+	d, err := h.decide(ctx, event.Event{Type: event.Answer, ID: h.unused(actionID("answer", b.Digest)), Text: r.text.String(), Sent: r.sent})
 	if b.Answered = d.Verdict == event.Allow; !b.Answered {
 		r.withheld, r.notice = !r.sent, answerNotice(d, r.sent)
 	}
@@ -109,8 +109,8 @@ func (h *hearing) settle(ctx context.Context, r *reply) (bookmark, error) {
 // settleCall returns the decision on the first of a call's actions that is stopped, or else on the last.
 func (h *hearing) settleCall(ctx context.Context, c *call) (d event.Decision, err error) {
 	for _, args := range c.args {
-		action := event.Event{Type: event.Action, ID: h.unused(actionID(c.id, h.here.Digest)), Tool: c.tool, Args: args}
-		if d, err = h.decide(ctx, action, true); err != nil || d.Verdict != event.Allow {
+		action := event.Event{Type: event.Action, ID: h.unused(actionID(c.id, h.here.Digest)), Tool: c.tool, Args: args, Held: true}
+		if d, err = h.decide(ctx, action); err != nil || d.Verdict != event.Allow {
 			break
 		}
 	}
@@ -125,11 +125,11 @@ func (h *hearing) unused(id string) string {
 }
 
 // decide checks an action, and waits for a person if it may.
-func (h *hearing) decide(ctx context.Context, action event.Event, mayWait bool) (event.Decision, error) {
+func (h *hearing) decide(ctx context.Context, action event.Event) (event.Decision, error) {
 	action.Session, action.Cwd = h.here.Session, h.cwd
 	for {
 		d, err := h.check(ctx, action)
-		if err != nil || d.Verdict != event.Ask || !mayWait {
+		if err != nil || d.Verdict != event.Ask || action.Sent {
 			return d, err
 		}
 		if now := time.Now(); !now.Before(h.deadline) {

@@ -202,6 +202,9 @@ func TestAnswers(t *testing.T) {
 			if sent := l.streamed && !hold; strings.Contains(g.text+g.body, leak) != sent || !strings.Contains(g.text, "Handrail") || !sent && strings.Contains(g.body, "The key") {
 				t.Errorf("got %s", g.body)
 			}
+			if waiting, _ := l.opts.Guard.Approvals(t.Context()); (len(waiting) == 0) != (l.streamed && !hold) {
+				t.Errorf("%d approvals wait", len(waiting))
+			}
 			if next := l.ask(history.then(g.script, "Thanks"), says("Welcome.")); next.text != "Welcome." || next.session != g.session || l.count(g.session, event.Answer) != 2 || l.count(g.session, event.Message) != 0 {
 				t.Errorf("got %+v after %s", next, g.session)
 			}

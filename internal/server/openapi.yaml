@@ -476,6 +476,8 @@ components:
         tool: {type: string}
         args: {type: object}
         cwd: {type: string, description: The absolute folder in which the action would run}
+        held: {type: boolean, description: "The action runs only after an allow, so an ask reserves only its budget"}
+        sent: {type: boolean, description: "The answer has reached the person, so an ask opens no approval"}
         to: {oneOf: [{type: string}, {type: array, items: {type: string}}]}
         role: {type: string}
     User:
