@@ -45,20 +45,27 @@ func (c *call) guess(claims *event.Tool) {
 // code handles a tool that runs a command, a program or SQL.
 func (c *call) code(words []string) bool {
 	runs := hasAny(words, "bash", "shell", "terminal", "command", "commands", "cmd", "exec", "execute", "run", "ssh", "process", "console", "interpreter", "repl", "eval", "python")
-	if command := cmp.Or(c.args["command"], c.args["cmd"], c.args["command_line"], c.args["commandLine"]); command != nil && (runs || len(c.args) == 1) {
-		if text, _ := command.(string); !sql.Is(text) || hasAny(words, "bash", "shell", "terminal") {
-			c.shell(command)
-			return true
-		}
+	commands := slices.DeleteFunc(c.candidates("command", "cmd", "command_line", "commandLine"), func(command any) bool {
+		text, _ := command.(string)
+		return !runs && len(c.args) > 1 || sql.Is(text) && !hasAny(words, "bash", "shell", "terminal")
+	})
+	for _, command := range commands {
+		c.shell(command)
 	}
-	if code := c.text("code", "script", "source"); code != "" && runs {
+	if len(commands) > 0 {
+		return true
+	}
+	codes := slices.DeleteFunc(c.candidates("code", "script", "source"), func(code any) bool { _, isText := code.(string); return !isText })
+	if len(codes) > 0 && runs {
 		language := "python"
 		if i := slices.IndexFunc(words, func(word string) bool {
 			return hasAny([]string{word}, "bash", "shell", "javascript", "js", "node", "powershell")
 		}); i >= 0 {
 			language = words[i]
 		}
-		c.Effects = shell.AnalyzeCode(cmp.Or(strings.ToLower(c.text("language", "lang")), language), code, c.shellEnv())
+		for _, code := range codes {
+			c.Effects = append(c.Effects, shell.AnalyzeCode(cmp.Or(strings.ToLower(c.text("language", "lang")), language), code.(string), c.shellEnv())...)
+		}
 		return true
 	}
 	for key, value := range Values(map[string]any(c.args)) {

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,13 +25,28 @@ func (c *call) arg(names ...string) (chosen any) {
 			break
 		}
 	}
-	for key, value := range c.args {
-		named := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
-		if named && value != nil && value != "" && !reflect.DeepEqual(value, chosen) {
+	for _, value := range c.candidates(names...) {
+		if !reflect.DeepEqual(value, chosen) {
 			c.rivals = append(c.rivals, rival{names[0], value})
 		}
 	}
 	return chosen
+}
+
+// candidates returns the arguments with content that have one of the names, in any letter case.
+func (c *call) candidates(names ...string) (values []any) {
+	var keys []string
+	for key, value := range c.args {
+		if value != nil && value != "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) }) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	// A call with more than that has one name in two spellings, which the gate refuses.
+	for _, key := range keys[:min(len(keys), len(names))] {
+		values = append(values, c.args[key])
+	}
+	return values
 }
 
 // known is like builtin, for every reading of the call.
@@ -41,11 +55,7 @@ func (c *call) known() bool {
 	if !c.builtin() {
 		return false
 	}
-	// Equal calls must have equal effects, in whatever order a map gave up the rivals.
-	slices.SortFunc(c.rivals, func(a, b rival) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-	rivals := slices.CompactFunc(c.rivals, func(a, b rival) bool { return reflect.DeepEqual(a, b) })
-	const most = 32 // a call with more has one name in two spellings, which the gate refuses
-	for _, r := range rivals[:min(len(rivals), most)] {
+	for _, r := range c.rivals {
 		other := first
 		other.args = maps.Clone(first.args)
 		other.args[r.name] = r.value
