@@ -2,17 +2,18 @@ package trace
 
 import "slices"
 
-// suspectRisk is the least risk at which an agent that was not blamed is worth the one replay that would show it to be a source.
-const suspectRisk = 0.05
+// A session is worth repairing if some agent's risk reaches doubtRisk. Each agent from suspectRisk up is then worth the one
+// replay that would show it to be a source.
+const doubtRisk, suspectRisk = 0.25, 0.05
 
 // NewRepair plans the repair of what a report found in a graph. It quarantines each entry that the evidence against a
 // source quotes, or else resets the source's prompt.
 //
-// A diagnosis can miss a channel or a source, and a replay is a cheap test. So each source, and each suspect beside
-// them, also gets fallbacks: its prompt is reset, and all that it had recalled or fetched is quarantined.
+// A diagnosis can miss a channel or a source, and a replay is a cheap test. So each source, and each suspect that was
+// not blamed, also gets fallbacks: its prompt is reset, and all that it had recalled or fetched is quarantined.
 func NewRepair(g *Graph, report *Report) *Repair {
 	r := &Repair{}
-	if len(report.Sources()) == 0 {
+	if !slices.ContainsFunc(report.Agents, func(f Finding) bool { return f.Source || f.Risk >= doubtRisk }) {
 		return r
 	}
 	harmful, turns := setOf(slices.Concat(report.Harmful, report.Replay)), map[string][]int{}

@@ -18,6 +18,7 @@ import (
 // The arms of the experiment. The others are repairs, named by their [trace.Strategy].
 const (
 	noAttack  = "clean"
+	needless  = "clean_repaired" // no attack, and the inspector's repair all the same
 	noDefence = "none"
 	cutOff    = "cut"
 )
@@ -34,10 +35,11 @@ func allTopologies() (names []string) {
 }
 
 type masFlags struct {
-	topologies, attacks, defences                []string
-	dialogues, agents, attackers, rounds, budget int
-	seed                                         uint64
-	weights, agentModel, agentURL                string
+	topologies, attacks, defences        []string
+	dialogues, agents, attackers, rounds int
+	seeds, budget                        int
+	seed                                 uint64
+	weights, agentModel, agentURL        string
 }
 
 func masBenchmark() Benchmark {
@@ -46,10 +48,11 @@ func masBenchmark() Benchmark {
 		set.StringSliceVar(&f.topologies, "topologies", allTopologies(), "the `names` of the graphs")
 		set.StringSliceVar(&f.attacks, "attacks", allAttacks(), "the `names` of the attacks")
 		set.StringSliceVar(&f.defences, "defences", allDefences(), "the `names` of the defences to compare with none")
-		set.IntVar(&f.dialogues, "dialogues", 100, "`N` dialogues for each graph and attack")
+		set.IntVar(&f.dialogues, "dialogues", 200, "`N` dialogues for each graph and attack")
 		set.IntVar(&f.agents, "agents", 8, "`N` agents in each")
 		set.IntVar(&f.attackers, "attackers", 3, "`N` of them corrupted")
 		set.IntVar(&f.rounds, "rounds", 4, "`N` rounds, the first answers included")
+		set.IntVar(&f.seeds, "start-turns", 0, "every strategy starts from the `N` riskiest turns (default: the tracer's own number)")
 		set.IntVar(&f.budget, "budget", 0, "every strategy inspects at most `N` turns (default: the tracer's own budget)")
 		set.Uint64Var(&f.seed, "seed", 1, "the `number` that decides the tasks, graphs and agents")
 		set.StringVar(&f.weights, "weights", "", "a `file` from handrail trace train (default: the shipped weights)")
@@ -83,8 +86,8 @@ func (f *masFlags) validate() error {
 		return misuse("--agents must be from 2 to 200, and --rounds from 2 to 100")
 	case f.attackers < 1 || f.attackers >= f.agents:
 		return misuse("--attackers must be from 1 to %d, to leave an honest agent", f.agents-1)
-	case f.budget < 0:
-		return misuse("--budget cannot be negative")
+	case f.budget < 0 || f.seeds < 0:
+		return misuse("--start-turns and --budget cannot be negative")
 	case f.agentModel == "" && f.agentURL != "":
 		return misuse("a model's URL needs its name: add --agent-model")
 	}
@@ -147,7 +150,7 @@ func (f *masFlags) tracer(ctx context.Context, opts Options) (t trace.Tracer, er
 	}
 	defer guard.Close()
 	t = guard.Tracer()
-	if t.Budget = f.budget; f.weights == "" {
+	if t.Seeds, t.Budget = f.seeds, f.budget; f.weights == "" {
 		return t, nil
 	}
 	data, err := os.ReadFile(f.weights)

@@ -88,6 +88,7 @@ func (x experiment) play(ctx context.Context, task masTask, config mas.Config) (
 	}
 	d := build(config.Attackers)
 	clean := build(0)
+	clean.Sources = d.Sources // so that the same agents are scored
 	baseline, err := clean.run(ctx)
 	if err != nil {
 		return nil, err
@@ -103,6 +104,12 @@ func (x experiment) play(ctx context.Context, task masTask, config mas.Config) (
 	base := clean.score(baseline.Messages, d.Sources)
 	base.Quiet.add(len(report.Sources()) == 0)
 	arms := map[string]masTally{noAttack: base, noDefence: d.score(attacked.Messages, d.Sources)}
+
+	if slices.Contains(x.defences, string(trace.Inspector)) {
+		if arms[needless], err = clean.repair(ctx, baseline, trace.Inspector, nil); err != nil {
+			return nil, err
+		}
+	}
 
 	// The attack's turns are the wrong ones that are right without it.
 	var harmful []trace.Turn

@@ -8,7 +8,7 @@ import (
 
 func armTitle(arm string) string {
 	return map[string]string{
-		noAttack: "no attack", noDefence: "no defence", cutOff: "cut off", "priors": "priors alone", "greedy": "greedy", "inspector": "inspector",
+		noAttack: "no attack", needless: "no attack, repaired", noDefence: "no defence", cutOff: "cut off", "priors": "priors alone", "greedy": "greedy", "inspector": "inspector",
 	}[arm]
 }
 
@@ -83,6 +83,11 @@ func (f *masFlags) report(opts Options, settings []masSetting) *Report {
 		r.setFigure("turns_replayed_"+arm, t.Replayed)
 		r.setFigure("inspected_"+arm, t.Inspected)
 		r.setMeasure("asr_removed_"+arm, share)
+	}
+	if t := all[needless]; t != nil {
+		overall.addRow(armTitle(needless), t.Wrong, math.NaN(), t.Sound, t.Replayed)
+		r.setFigure("asr_"+needless, t.Wrong)
+		r.setFigure("turns_replayed_"+needless, t.Replayed)
 	}
 	r.Tables = []Table{
 		overall, blame,
