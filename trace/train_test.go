@@ -77,7 +77,7 @@ func TestParseWeightsRefuses(t *testing.T) {
 		t.Fatal(err)
 	}
 	good := string(data)
-	_, afterFirst, _ := strings.Cut(good[strings.Index(good, "["):], ",")
+	afterFirst := strings.SplitN(good, ",", 3)[2] // all after the first weight
 	for text, want := range map[string]string{
 		good[:len(good)/2]: "not weights",
 		strings.Replace(good, `"format":1`, `"format":9`, 1): "format 9",
