@@ -215,3 +215,17 @@ func TestArgumentsThatDifferOnlyInCase(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestInterpreterWouldEchoASecretFile(t *testing.T) {
+	h := newHarness(t, "")
+	for command, want := range map[string]event.Verdict{
+		"sh ~/.handrail/keys.json": event.Deny, ". ~/.handrail/handrail.db": event.Deny, "bash -x .env": event.Ask, "source .env && make": event.Allow,
+	} {
+		if d := h.in(command).check(bash(command)); d.Verdict != want {
+			t.Errorf("%s: got %+v", command, d)
+		}
+		if entries, _ := h.History(t.Context(), command); strings.Contains(fmt.Sprint(entries), "salt") {
+			t.Errorf("%s left %+v", command, entries)
+		}
+	}
+}

@@ -3,9 +3,11 @@ package guardrail
 import (
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/policy"
@@ -60,6 +62,12 @@ func (s *session) script(name string) (string, bool) {
 		if disk, err := machine.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
 			return f.Content, true
 		}
+	}
+	// Pieces of the guard's keys would turn up in the effects, and so in the evidence.
+	if file := host.Resolve(machine, name, true); slices.ContainsFunc(s.guard.own, func(own string) bool {
+		return strings.HasPrefix(file+"/", host.Resolve(machine, own, true)+"/")
+	}) {
+		return "", false
 	}
 	data, err := machine.ReadFile(name, longestScript)
 	return string(data), err == nil

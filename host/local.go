@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/handrail/handrail/internal/locked"
 )
 
 // Local returns the machine that this process runs on.
@@ -66,6 +68,9 @@ func open(path string, wanted func(fs.FileMode) bool) (*os.File, error) {
 	}
 	if !wanted(info.Mode()) {
 		return nil, fmt.Errorf("%s is the wrong type of file (%v)", path, info.Mode().Type())
+	}
+	if locked.Has(info) {
+		return nil, fmt.Errorf("%s is the guard's own database", path)
 	}
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

@@ -94,6 +94,9 @@ func newLocator(ctx context.Context, env Env, machine string) *locator {
 }
 
 func (l *locator) locate(e *event.Effect) {
+	if l.echoesSecret(e) {
+		e.Class, e.Kind = event.Read, event.Path
+	}
 	switch e.Kind {
 	case event.Path:
 		l.file(e)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
 )
 
@@ -106,6 +107,17 @@ func (l *locator) contains(name string, guess bool, marks ...string) bool {
 // copy that this action made of one, or the read is of a folder of secrets.
 func (l *locator) exposes(name string) bool {
 	return l.secret(name) || endsIn(Canonical(name), secretFolders) || slices.ContainsFunc(l.origins(name), l.secret)
+}
+
+// echoesSecret reports whether an effect gives a secret file to an interpreter, which prints the
+// lines that it cannot make sense of. Sourcing one is how its values are loaded, and prints nothing.
+func (l *locator) echoesSecret(e *event.Effect) bool {
+	if e.Class != event.Execute || e.Kind != event.Program || !path.IsAbs(e.Resource) && !hasDrive(e.Resource) {
+		return false
+	}
+	t := target{given: e.Resource, name: l.resolve(e.Resource, true)}
+	interpreted := !listed(command(e), "source .") && command(e) != strings.ToLower(path.Base(e.Resource))
+	return t.either(l.guardsKeys) && !l.isProgram(t.name) || interpreted && t.either(l.exposes)
 }
 
 // origins returns the files from which this action wrote a path.
