@@ -22,8 +22,8 @@ func (f *remoteFlags) register(root *cobra.Command) {
 	flags.StringVar(&f.ca, "server-ca", "", "PEM `file` of the authority that signed its certificate, if the system does not trust it ($HANDRAIL_SERVER_CA)")
 }
 
-// open returns nil if no server is named.
-func (f *remoteFlags) open(s *settings) (*remote.Client, error) {
+// client returns nil if no server is named.
+func (f *remoteFlags) client(s *settings) (door.Guard, error) {
 	cfg := remote.Config{
 		URL:       cmp.Or(f.server, os.Getenv("HANDRAIL_SERVER")),
 		TokenFile: cmp.Or(f.tokenFile, os.Getenv("HANDRAIL_TOKEN_FILE")),
@@ -40,13 +40,8 @@ func (f *remoteFlags) open(s *settings) (*remote.Client, error) {
 		return nil, err
 	}
 	cfg.Home = opts.Home
-	return remote.New(cfg)
-}
-
-// client is like open, for a front door.
-func (f *remoteFlags) client(s *settings) (door.Guard, error) {
-	c, err := f.open(s)
-	if c == nil {
+	c, err := remote.New(cfg)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -59,8 +59,9 @@ func (f *Filter) search(user string) store.Search {
 	if text == "" && len(f.Verdicts) == 1 {
 		text = f.Verdicts[0].String()
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		text = "" // JSON spells it otherwise
+	const longest = 1024 // SQLite refuses a very long pattern
+	if len(text) > longest || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		text = "" // JSON may spell it otherwise
 	}
 	return store.Search{Session: f.Session, Text: text, Objections: f.Verdicts != nil && !slices.Contains(f.Verdicts, event.Allow)}
 }

@@ -87,7 +87,7 @@ paths:
     post:
       operationId: postProbe
       summary: Record events with facts about the machine where they happen
-      description: If the reply has questions, nothing was recorded. Add their answers to the facts, and send the probe again.
+      description: If the reply has questions, nothing was recorded. Add their answers to the facts, and send the probe again. A probe holds one action or answer, or up to 1,000 other events of one session.
       x-role: agent
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Probe"}}}}
       responses:

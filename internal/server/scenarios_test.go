@@ -181,6 +181,7 @@ func following(f *fixture) {
 	for _, other := range []string{"session", "agent", "user", "kind", "rule", "tool", "id"} {
 		f.want(200, Approver, "GET /v1/log?"+other+"=other", "", `"entries":[]`)
 	}
+	f.want(200, Approver, "GET /v1/log?id="+strings.Repeat("a", 55_000), "", `"entries":[]`)
 	f.want(400, Approver, "GET /v1/log?verdict=maybe", "")
 
 	first := decoded[logPage](f.want(200, Approver, "GET /v1/log?after=0&limit=1", "", `"id":"c1"`, `!"c2"`))

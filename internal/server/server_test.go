@@ -15,6 +15,7 @@ import (
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/hosttest"
 	"github.com/handrail/handrail/internal/proxy"
+	"github.com/handrail/handrail/internal/remote"
 )
 
 func TestReloadKeepsTheLastGoodPolicy(t *testing.T) {
@@ -53,6 +54,11 @@ func TestOneApprovalAdmitsOneCall(t *testing.T) {
 	if calls.Wait(); allowed.Load() != 1 {
 		t.Errorf("%d calls were allowed", allowed.Load())
 	}
+}
+
+func TestLongSeriesIsRecordedInParts(t *testing.T) {
+	series := strings.Repeat(`{"type":"message","session":"s"}`, remote.LongestRun+1) + `{"type":"revoke","session":"s","agent":"nobody"}`
+	start(t).want(409, Agent, "POST /v1/events", series, fmt.Sprintf(`"recorded":%d`, remote.LongestRun))
 }
 
 func TestFailedStore(t *testing.T) {
