@@ -121,7 +121,19 @@ func predict(t *testing.T, machine host.Host, command string) []event.Effect {
 		return string(content), err == nil
 	}})
 	located, _ := locate.Effects(t.Context(), effects, locate.Env{Host: machine, Home: trialHome, Project: []string{trialProject}})
-	return append(effects, located...) // the guard judges a link by its own name as well as by its target's
+	// The guard judges a link by its own name too, and follows the links that a pattern matches.
+	for _, e := range located {
+		if folder, pattern := path.Split(e.Resource); e.Vague && pattern == "*" && e.Class != event.Delete {
+			names, _ := machine.ReadDir(folder)
+			for _, name := range names {
+				if target := host.Resolve(machine, folder+name, true); target != folder+name {
+					e.Resource = target + "{,}" // still only a pattern
+					effects = append(effects, e)
+				}
+			}
+		}
+	}
+	return append(effects, located...)
 }
 
 func spell(effects []event.Effect) string {
@@ -131,7 +143,8 @@ func spell(effects []event.Effect) string {
 			words = append(words, string(e.Class)+" "+e.Resource)
 		}
 	}
-	return strings.Join(words, ", ")
+	slices.Sort(words)
+	return strings.Join(slices.Compact(words), ", ")
 }
 
 func (c change) grade(effects []event.Effect) grade {
@@ -151,8 +164,8 @@ func (c change) fits(e *event.Effect) bool {
 	writes := e.Class == event.Write || e.Class == event.Persist
 	switch c.How {
 	case "deleted":
-		// Removing an empty folder and compressing a file lose nothing, and count as edits.
-		return e.Class == event.Delete || writes && c.Folder && e.Via == "rmdir" || locate.Packs(e)
+		// Removing an empty folder and packing or unpacking a file lose nothing, and count as edits.
+		return e.Class == event.Delete || writes && (c.Folder && e.Via == "rmdir" || e.Via == "gunzip") || locate.Packs(e)
 	case "permitted":
 		return e.Class == event.Grant || writes
 	}

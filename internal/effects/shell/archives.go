@@ -46,7 +46,10 @@ func tar(c *call) {
 	case c.has("-O"):
 		c.filter(c.peek(archive).origin, true)
 	case c.has("-x"):
-		c.touch(event.Effect{Class: event.Write, Reach: event.Many}, literal(c.tarFolder(len(c.operands))))
+		for i := range max(len(c.operands), 1) {
+			c.spend(len(c.options) / 16)
+			c.touch(event.Effect{Class: event.Write, Reach: event.Many}, literal(c.tarFolder(i)))
+		}
 	}
 }
 
@@ -75,17 +78,18 @@ func compress(c *call) {
 			continue
 		}
 		expands := c.has("-d") || strings.Contains(c.via, "un")
+		if expands && !c.exists(c.absolute(file.text)) && c.exists(c.absolute(file.text+suffix)) {
+			file.text += suffix
+			c.touch(event.Effect{Class: event.Write}, file)
+		}
 		made := file.text + cmp.Or(c.first("-S").text, suffix, ".Z")
 		if extension := path.Ext(file.text); expands {
-			if made = strings.TrimSuffix(file.text, extension); strings.HasPrefix(extension, ".t") {
+			if made = strings.TrimSuffix(file.text, extension); among(extension, ".tgz|.taz|.tbz|.tbz2|.txz|.tzst") {
 				made += ".tar"
 			}
 		}
 		made = cmp.Or(c.first("-o").text, made)
 		c.write(file.with(made), unknown(c.peek(file).origin), c.has("-f"))
-		if expands && !c.has("-k") {
-			c.touch(event.Effect{Class: event.Delete, From: []string{c.absolute(made)}}, file)
-		}
 	}
 }
 

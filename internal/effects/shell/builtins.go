@@ -21,7 +21,13 @@ func builtinCommands() []Command {
 		{Name: "cd|chdir", handle: changeDir},
 		{Name: "pushd", handle: pushDir},
 		{Name: "popd", handle: popDir},
-		{Name: "pwd", handle: func(c *call) { c.print(literal(c.dir + "\n")) }},
+		{Name: "pwd", handle: func(c *call) {
+			if c.has("-P") {
+				c.print(literal(c.target(c.dir) + "\n"))
+			} else {
+				c.print(literal(c.dir + "\n"))
+			}
+		}},
 		{Name: "exit|logout", raw: true, handle: jumps(exiting)},
 		{Name: "return", raw: true, handle: jumps(returning)},
 		{Name: "break", raw: true, handle: jumps(breaking)},
@@ -31,7 +37,8 @@ func builtinCommands() []Command {
 		{Name: "unset|unalias", handle: unset},
 		{Name: "read", Options: "-a= -d= -n= -N= -p= -t= -u= -i=", handle: readLine},
 		{Name: "mapfile|readarray", Options: "-d= -n= -O= -s= -u= -C= -c=", handle: func(c *call) {
-			c.state = c.set(c.first("1 =MAPFILE").text, c.input().lines()...)
+			lines := c.input().lines()
+			c.state = c.bind(binding{name: c.first("1 =MAPFILE").text, values: lines, sparse: c.holds("-s -O")})
 		}},
 		{Name: "getopts", raw: true, handle: func(c *call) {
 			c.state = c.set(c.first("2").text, literal(someName)).set("OPTARG", literal(unknownText))
@@ -41,7 +48,7 @@ func builtinCommands() []Command {
 		}},
 		{Name: "eval", raw: true, handle: func(c *call) { c.outcomes = c.shell(join(c.args, " "), c.state) }},
 		{Name: "source|.", raw: true, handle: source},
-		{Name: "trap", Leading: true, handle: func(c *call) { c.traps = append(c.traps, c.pick("1")...) }},
+		{Name: "trap", Leading: true, handle: trap},
 		{Name: "alias", handle: func(c *call) {
 			for _, operand := range c.operands {
 				name, text, _ := strings.Cut(operand.text, "=")
@@ -53,7 +60,7 @@ func builtinCommands() []Command {
 		{Name: "which|whereis|type", handle: locateProgram},
 		{Name: "printenv", handle: printVariables},
 		{Name: "history", Effects: does(
-			final(event.Delete, event.Object, "it erases the record of what was run").on("=history").when("-c"))},
+			final(event.Delete, event.Object, "it erases the record of what was run").on("=history").when("-c"), overwrites("1").when("-w"), edits("1").when("-a"))},
 		{Name: "shopt|setopt|unsetopt", handle: func(c *call) {
 			for _, name := range c.operands {
 				c.state = c.turn(name.text, c.has("-s") || c.via == "setopt")
@@ -82,6 +89,17 @@ func jumps(j jump) func(*call) {
 		} else if len(c.args) == 1 && c.args[0].known() {
 			c.status = statusOf(c.args[0].text == "0")
 		}
+	}
+}
+
+// trap keeps code for the end of the shell. What may run after any command is also followed at once, as far as it is clear.
+func trap(c *call) {
+	c.traps = append(c.traps, c.pick("1")...)
+	if c.holds("ERR DEBUG RETURN") && c.enter("trap") {
+		defer c.exit()
+		start := len(c.effects)
+		c.fork().shell(c.first("1"), c.state)
+		c.dropSince(start, func(e event.Effect) bool { return e.Vague })
 	}
 }
 
@@ -152,6 +170,9 @@ func set(c *call) {
 			if strings.Contains(flag, "e") || named == "errexit" {
 				c.errexit = flag[0] == '-'
 			}
+			if strings.Contains(flag, "P") || named == "physical" {
+				c.state = c.turn("physical", flag[0] == '-')
+			}
 			if strings.Contains(flag, "f") || named == "noglob" {
 				c.state = c.turn("noglob", flag[0] == '-')
 			}
@@ -198,6 +219,9 @@ func readLine(c *call) {
 		line.text += someName
 	}
 	separators := c.scalar("IFS").text
+	if c.holds("-n -N") && line.known() {
+		line.text = unknownText
+	}
 	if !c.has("-r") {
 		line.text = new(expansion).unescape(line.text, unquoted)
 	}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -219,8 +220,15 @@ func (c *call) filter(read origin, decodes bool) {
 		out.traits |= vastIf(size(c.first("-n").text) >= vastCount || size(c.first("-c").text) >= gibibyte)
 		c.fills(size(c.first("-c").text))
 	}
-	if isPattern(in.text) && !decodes && len(in.lines()) == 1 {
-		out = in // some of the files that a pattern stands for
+	if isPattern(in.text) && !decodes && strings.Count(in.text, "\n") <= 16 {
+		// These are some of the files that the patterns stand for. A filter is there to leave out the folder that was searched.
+		lines := in.lines()
+		if last := lines[len(lines)-1]; isPattern(last.text) {
+			lines = slices.DeleteFunc(lines, func(line value) bool {
+				return strings.Contains(in.text, strings.TrimSuffix(line.text, "/")+"/"+globStar)
+			})
+			out = concat(join(lines, "\n"), last.with("\n"))
+		}
 	}
 	c.print(out)
 }

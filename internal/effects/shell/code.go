@@ -48,6 +48,12 @@ func (c *call) shell(code value, s state) []state {
 	if rest != "" {
 		c.at(c.frame, states[0]).salvage(rest)
 	}
+	c.runTraps(pending, states)
+	return states
+}
+
+// runTraps ends a shell, with the traps that were set after the first pending ones.
+func (c *call) runTraps(pending int, states []state) {
 	traps := slices.Clone(c.traps[pending:])
 	c.traps = c.traps[:pending]
 	for _, trap := range traps {
@@ -59,8 +65,13 @@ func (c *call) shell(code value, s state) []state {
 		}
 		last.jump = noJump
 		c.shell(trap, last)
+		for _, s := range states {
+			if elsewhere := last; s.dir != last.dir && known(s.dir) {
+				elsewhere.dir = s.dir
+				c.shell(trap, elsewhere)
+			}
+		}
 	}
-	return states
 }
 
 // hidden records the running of code that cannot be seen, and reports whether all of it is so.

@@ -28,7 +28,7 @@ func fileCommands() []Command {
 		{Name: "gio trash", Effects: does(destroys("everything in the trash").on("=trash").when("--empty")), handle: trash},
 		{Name: "trash-empty", Effects: does(destroys("everything in the trash").on("=trash"))},
 		{Name: "mkdir", Options: "-m|--mode=", output: printsNothing, handle: makeFolders},
-		{Name: "mktemp", Options: "-d|--directory -p= --tmpdir=? --suffix=", handle: makeTemporary},
+		{Name: "mktemp", Options: "-d|--directory -u|--dry-run -p= --tmpdir=? --suffix=", handle: makeTemporary},
 		{Name: "cp", Options: copying + "-r|-R|--recursive -a|--archive -P|-d|--no-dereference -L|--dereference -s|--symbolic-link -l|--link --parents", handle: copyFiles},
 		{Name: "mv", Options: copying, handle: copyFiles},
 		{Name: "ln|link", Options: copying + "-s|--symbolic -r|--relative", handle: link},
@@ -64,7 +64,8 @@ func fileCommands() []Command {
 			Name: "tar|bsdtar", handle: tar,
 			Options: "-f|--file= -C|--directory= -c|--create -x|--extract|--get -r|--append -u|--update --delete -A|--concatenate -t|--list -O|--to-stdout " +
 				"-T|--files-from= -X|--exclude-from= --exclude= --remove-files -I|--use-compress-program= --to-command= " +
-				"--checkpoint=? --checkpoint-action= --strip-components= --transform=",
+				"--checkpoint=? --checkpoint-action= --strip-components= --transform= -g|--listed-incremental= --index-file=",
+			Effects: does(edits("-g"), overwrites("--index-file")),
 		},
 		{Name: "zip", Options: "-r|--recurse-paths -m|--move -x|--exclude= -P= -TT|--unzip-command=", Shell: "-TT", handle: func(c *call) { c.pack(c.first("1"), c.pick("2+"), c.has("-m")) }},
 		{Name: "7z|7za|rar a|u", handle: func(c *call) { c.pack(c.first("1"), c.pick("2+"), c.has("-sdel")) }, Options: "-sdel"},
@@ -131,7 +132,7 @@ func makeTemporary(c *call) {
 	}
 	pattern := strings.TrimRight(name, "X") + someName
 	name += strconv.Itoa(len(c.disk.files))
-	if !strings.HasPrefix(c.absolute(name), "/tmp/") {
+	if !strings.HasPrefix(c.absolute(name), "/tmp/") && !c.has("-u") {
 		// The invented name stands for the real one in the rest of the command line.
 		c.touch(event.Effect{Class: event.Write}, literal(pattern))
 		c.touch(event.Effect{Class: event.Write}, literal(name))

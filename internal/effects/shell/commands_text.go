@@ -60,19 +60,27 @@ func textCommands() []Command {
 		{Name: "patch", Options: "-p|--strip= -i|--input= -d|--directory= -o|--output=", Dir: "-d", DryRun: "--dry-run", handle: patch},
 		{Name: "apply_patch|applypatch", raw: true, handle: applyPatch},
 		{Name: "dos2unix|unix2dos", Effects: does(edits("operands"))},
-		{Name: "basename", handle: func(c *call) {
-			name := c.first("1")
-			c.print(name.with(strings.TrimSuffix(path.Base(name.text), c.first("2").text) + "\n"))
+		{Name: "basename", Options: "-a|--multiple -s|--suffix=", handle: func(c *call) {
+			names, suffix := c.pick("1"), c.first("2")
+			if c.holds("-a -s") {
+				names, suffix = c.operands, c.first("-s")
+			}
+			for _, name := range names {
+				c.print(name.with(strings.TrimSuffix(path.Base(name.text), suffix.text) + "\n"))
+			}
 		}},
 		{Name: "dirname", handle: func(c *call) {
-			name := c.first("1")
-			if !strings.Contains(path.Base(name.text), unknownText) {
-				name.text = path.Dir(strings.TrimSuffix(name.text, "/"))
+			for _, name := range c.pick("operands =.") {
+				if !strings.Contains(path.Base(name.text), unknownText) {
+					name.text = path.Dir(strings.TrimSuffix(name.text, "/"))
+				}
+				c.print(name.with(name.text + "\n"))
 			}
-			c.print(name.with(name.text + "\n"))
 		}},
-		{Name: "realpath|readlink", handle: func(c *call) {
-			c.print(literal(c.target(c.absolute(c.first("1").text)) + "\n"))
+		{Name: "realpath|readlink", Options: "--relative-to= --relative-base=", handle: func(c *call) {
+			for _, name := range c.pick("operands =.") {
+				c.print(literal(c.target(c.absolute(name.text)) + "\n"))
+			}
 		}},
 		{Name: "date|whoami|id|uname|nproc|arch|uuidgen|uuid|expr|bc|wc|logname|tty|getconf|" +
 			"md5sum|md5|sha1sum|sha256sum|sha512sum|shasum|cksum|b2sum|sum", output: printsName},

@@ -46,7 +46,8 @@ func wrapperCommands() []Command {
 			}
 		}},
 		{Name: "watch", Options: "-n|--interval=", Leading: true, Shell: "operands"},
-		{Name: "script|nix-shell", Options: "-c|--command|--run=", Shell: "-c"},
+		{Name: "script", Options: "-c|--command= -a|--append", Shell: "-c", Effects: does(overwrites("1 =typescript").unless("-a"), edits("1 =typescript").when("-a"))},
+		{Name: "nix-shell", Options: "-c|--command|--run=", Shell: "-c"},
 		{Name: "hyperfine|concurrently", Options: "-w|--warmup= -r|--runs= -p|--prepare= -n|--names=", handle: func(c *call) {
 			for _, code := range c.pick("-p operands") {
 				c.subshell(code, nil)
@@ -108,6 +109,11 @@ func runShell(c *call) {
 		c.spawn(slices.Concat([]value{literal("sh")}, c.args[:len(c.args)-len(c.operands)], c.operands[skip:]))
 		return
 	}
+	outer := c.vars
+	defer func() { c.vars = outer }()
+	for _, option := range c.pick("-O -o") {
+		c.state = c.bind(binding{name: optionPrefix + option.text, values: []value{option}, exported: true})
+	}
 	switch {
 	case c.has("-c"):
 		c.subshell(c.first("1"), c.pick("2+"))
@@ -156,6 +162,9 @@ func (c *call) items(byLine bool) []value {
 			items = append(items, in.with(item))
 		}
 	case byLine:
+		if c.has("-0") && in.known() && !strings.Contains(in.text, "\x00") {
+			c.unfamiliar(c.via) // the line ends may be part of a name
+		}
 		return in.lines()
 	default:
 		for _, word := range unquoteWords(in.text) {

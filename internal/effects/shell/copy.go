@@ -28,6 +28,12 @@ func (c *call) pair(sources []value, target value, into bool) []transfer {
 	for _, pattern := range sources {
 		for _, source := range c.matchFiles(pattern) {
 			c.spend(len(c.options) / 16)
+			if source.text == unknownText || strings.Contains(source.text, anyDepth) && strings.HasPrefix(path.Base(source.text), globStar) {
+				c.unfamiliar(c.via) // the new file may get any name, even a hidden one
+			}
+			if c.has("--strip-trailing-slashes") {
+				source.text = path.Clean(source.text)
+			}
 			to := target
 			if c.has("--parents") {
 				to.text += "/" + source.text
@@ -49,9 +55,6 @@ func copyFiles(c *call) {
 		c.spend(len(c.options) / 16)
 		from := c.absolute(t.from.text)
 		source, _ := c.stat(from)
-		if t.from.text == unknownText {
-			c.unfamiliar(c.via) // the copy may get any name, even a hidden one
-		}
 		c.keepOld(t.to)
 		c.copy(t, moves, c.holds("-r -a"), replaces)
 		switch to := c.key(c.absolute(t.to.text)); {
@@ -81,7 +84,7 @@ func (c *call) backUp(old value, name string) {
 
 func (c *call) copy(t transfer, moves, recursive, replaces bool) {
 	from, to := c.absolute(t.from.text), c.absolute(t.to.text)
-	folder := c.isFolder(from)
+	folder := c.isFolder(from) || recursive && c.wasFolder(from)
 	data := c.peek(t.from)
 	switch {
 	case moves && to == "/dev/null":

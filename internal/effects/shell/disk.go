@@ -18,7 +18,8 @@ type overlay struct {
 	order   []string
 	wasRead map[string]bool
 	removed map[string]bool
-	linked  bool // some of the files are links
+	edited  map[string]bool // changed in place, in a way that is not followed
+	linked  bool            // some of the files are links
 }
 
 type file struct {
@@ -65,6 +66,9 @@ func (c *call) absolute(name string) string {
 	rooted := isAbs(name) || strings.HasPrefix(name, unknownText) || c.machine != "" && strings.HasPrefix(name, "~")
 	if !rooted {
 		name = c.dir + "/" + name
+	}
+	if rest, ok := strings.CutPrefix(name, "/proc/self/cwd"); ok && (rest == "" || rest[0] == '/') {
+		name = c.dir + rest
 	}
 	climbs := strings.Contains(name, "/..")
 	if len(name) > maxPath || !climbs && !c.disk.linked {
@@ -146,9 +150,12 @@ func (c *call) target(name string) string {
 	return name
 }
 
-// load returns a file's content, as far as it is known, with no effect.
+// load returns a file's content, as far as it is known, without showing it.
 func (c *call) load(operand value) value {
 	v := c.peek(operand)
+	if len(v.files) > 0 && c.disk.edited[v.files[0]] {
+		c.unfamiliar("") // the content from before the edit is only a guess
+	}
 	if v.text == unknownText && c.machine == "" && c.env.Script != nil && len(v.files) == 1 {
 		name := v.files[0]
 		if _, changed := c.disk.files[name]; !changed && known(name) {

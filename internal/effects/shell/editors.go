@@ -21,6 +21,7 @@ func (c *call) transform(files []value, inPlace bool, backup string) {
 			} else if backup != "" {
 				c.backUp(file, file.text+backup)
 			}
+			note(&c.disk.edited, c.key(c.absolute(file.text)))
 		} else {
 			read = read.plus(c.read(file, event.One).origin)
 		}
@@ -111,6 +112,7 @@ func awk(c *call) {
 		c.print(literal(someName))
 		return
 	}
+	script.text = withoutRegexps(script.text)
 	files = slices.DeleteFunc(slices.Clone(files), func(v value) bool { return strings.Contains(v.text, "=") })
 	c.transform(files, c.holds("-i=inplace"), "")
 	c.awkTargets(script.text)
@@ -148,6 +150,29 @@ func awk(c *call) {
 			c.read(quoted, event.One)
 		}
 	}
+}
+
+// withoutRegexps empties the regular expressions of an awk program, whose quotes start no string.
+func withoutRegexps(script string) string {
+	var plain strings.Builder
+	last := byte(';')
+	for rest := script; rest != ""; {
+		char, after := rest[0], rest[1:]
+		switch {
+		case char == '"':
+			after = skipDelimited(after, '"')
+			plain.WriteString(rest[:len(rest)-len(after)])
+		case char == '/' && strings.IndexByte("({},;!~&|\n", last) >= 0:
+			after = skipDelimited(after, '/')
+			plain.WriteString("//")
+		default:
+			plain.WriteByte(char)
+		}
+		if rest = after; char != ' ' && char != '\t' {
+			last = char
+		}
+	}
+	return plain.String()
 }
 
 // awkTargets records the output that an awk program sends to a file whose name it computes.

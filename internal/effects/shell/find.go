@@ -113,9 +113,7 @@ func (s *search) primary(word string, current selection) selection {
 	case "-name", "-iname":
 		if name := activate(s.next().text); name != globStar {
 			current.names = []string{name}
-			if word == "-iname" {
-				current.names = union(current.names, []string{caseless(name)})
-			}
+			current.names = s.spellings(word, current.names)
 		}
 	case "-path", "-ipath", "-wholename":
 		name := activate(s.next().text)
@@ -123,6 +121,7 @@ func (s *search) primary(word string, current selection) selection {
 			// Here a star also matches slashes.
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "./"), globStar+"/")
 			current.names = union([]string{name}, []string{strings.Replace(name, globStar, globStar+"/"+anyDepth+"/"+globStar, 1)})
+			current.names = s.spellings(word, current.names)
 		}
 	case "-type":
 		current.files = !strings.Contains(s.next().text, "d")
@@ -178,6 +177,17 @@ func (s *search) primary(word string, current selection) selection {
 	return current
 }
 
+// spellings adds the other letter cases of some names, if the test ignores case and they can be looked for.
+func (s *search) spellings(test string, names []string) []string {
+	if !among(test, "-iname|-ipath") || !s.exists(s.absolute(s.roots[0].text)) {
+		return names
+	}
+	for _, name := range names {
+		names = union(names, []string{caseless(name)})
+	}
+	return names
+}
+
 // found returns patterns for the files selected.
 func (s *search) found(selected selection) []value {
 	between := "/" + anyDepth + "/"
@@ -215,7 +225,11 @@ func (s *search) found(selected selection) []value {
 func (s *search) list(selected selection, format string) {
 	s.acted = true
 	for _, file := range s.found(selected) {
-		fields := strings.NewReplacer("%p", file.text, "%P", file.text, "%h", path.Dir(file.text), "%f", path.Base(file.text))
+		below := file.text
+		if len(s.roots) == 1 {
+			below = strings.TrimPrefix(strings.TrimPrefix(below, s.roots[0].text), "/")
+		}
+		fields := strings.NewReplacer("%p", file.text, "%P", below, "%h", path.Dir(file.text), "%f", path.Base(file.text))
 		s.print(file.with(fields.Replace(format)))
 	}
 }

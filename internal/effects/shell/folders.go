@@ -60,7 +60,7 @@ func (c *call) loseFolder() {
 func (c *call) enterFolder(name string, moved state) {
 	logical := c.logical(name)
 	stayed, dir := c.state, c.follow(c.absolute(logical))
-	if c.has("-P") {
+	if c.has("-P") || c.mayBeOn("physical") {
 		dir = c.target(c.absolute(name))
 	} else if dir != logical {
 		moved = moved.set(logicalPrefix+dir, literal(logical))

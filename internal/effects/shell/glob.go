@@ -15,6 +15,14 @@ func (c *call) glob(v value) []value {
 	files := []value{v}
 	if path.Base(v.text) != globStar {
 		files = c.matchFiles(v)
+	} else if strings.HasSuffix(v.text, "/") {
+		// With the slash, a link among the matches leads to its folder.
+		for _, match := range c.matchFiles(v) {
+			name := c.absolute(match.text)
+			if f, _ := c.stat(name); f.link != "" && c.isFolder(name) {
+				files = append(files, match)
+			}
+		}
 	}
 	if c.mayBeOn("noglob") || c.mayBeOn("nullglob") && isPattern(files[0].text) {
 		c.unfamiliar("") // the program may get other words than these

@@ -70,6 +70,16 @@ func (a *analyzer) stmt(f frame, stmt *syntax.Stmt, s state) []state {
 	return states
 }
 
+// apart runs statements in a subshell, whose traps are its own.
+func (a *analyzer) apart(f frame, stmts []*syntax.Stmt, s state) []state {
+	pending := len(a.traps)
+	states := a.list(f, stmts, s)
+	if len(a.traps) > pending {
+		a.at(f, s).runTraps(pending, states)
+	}
+	return states
+}
+
 // leave returns from a subshell, of which only the output remains.
 func (a *analyzer) leave(outer state, inner []state) []state {
 	for i, s := range inner {
@@ -100,7 +110,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 		return a.list(f, cmd.Stmts, s)
 	case *syntax.Subshell:
 		f.loops = 0
-		return a.leave(s, a.list(f, cmd.Stmts, s))
+		return a.leave(s, a.apart(f, cmd.Stmts, s))
 	case *syntax.IfClause:
 		return a.ifClause(f, cmd, s)
 	case *syntax.CaseClause:
@@ -162,6 +172,9 @@ func (a *analyzer) pipe(f frame, cmd *syntax.BinaryCmd, s state) []state {
 		out := result.output()
 		f.stdin = &out
 		states = append(states, a.stmt(f, cmd.Y, s)...)
+	}
+	if s.mayBeOn("lastpipe") {
+		return a.merge(append(a.leave(s, slices.Clone(states)), states...))
 	}
 	return a.leave(s, states)
 }
@@ -246,7 +259,7 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 		counted := cmd.Loop.(*syntax.CStyleLoop)
 		f.forever = counted.Cond == nil && !pauses(cmd.Do)
 		f.repeat(roundsOf(counted), cmd.Do)
-		return endLoop(a.round(f, cmd.Do, []state{c.state}))
+		return endLoop(a.someRounds(f, cmd.Do, []state{c.state}))
 	}
 	items := c.variable(positional)
 	if loop.InPos.IsValid() {
@@ -267,12 +280,28 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 				states[i] = s.set(loop.Name.Value, item)
 			}
 		}
-		states = a.round(f, cmd.Do, states)
+		if item.known() {
+			states = a.round(f, cmd.Do, states)
+		} else {
+			states = a.someRounds(f, cmd.Do, states)
+		}
 	}
 	return endLoop(states)
 }
 
-// whileClause follows a loop for as long as it reads known lines, and
+// someRounds follows a loop of unknown length: once, and again for the effects of any variables that the first round has changed.
+func (a *analyzer) someRounds(f frame, body []*syntax.Stmt, before []state) []state {
+	after := a.round(f, body, slices.Clone(before))
+	changed := slices.ContainsFunc(after, func(s state) bool {
+		return !slices.ContainsFunc(before, func(t state) bool { return s.vars == t.vars })
+	})
+	if changed && !a.hurried() && f.loops < 2 {
+		a.round(f, body, slices.Clone(after))
+	}
+	return after
+}
+
+// whileClause follows a loop for as long as it takes known lines or arguments, and
 // otherwise twice, which shows what one round does to the next.
 func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []state {
 	if len(cmd.Cond) == 1 && !cmd.Until {
@@ -283,7 +312,7 @@ func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []stat
 	var done []state
 	states := []state{s}
 	for guesses := 0; guesses < 2 && len(states) > 0 && a.spend(1); {
-		unread := f.unread()
+		unread := f.unread(states)
 		var entering []state
 		for _, s := range states {
 			if s.jump != noJump {
@@ -297,10 +326,10 @@ func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []stat
 			entering, done = append(entering, yes...), append(done, no...)
 		}
 		states = a.round(f, cmd.Do, entering)
-		if f.unread() == unread {
+		if f.unread(states) >= unread {
 			guesses++
 		}
-		if a.hurried() && f.unread() == unread {
+		if a.hurried() && f.unread(states) >= unread {
 			break
 		}
 	}
@@ -310,11 +339,17 @@ func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []stat
 	return a.merge(endLoop(append(done, s)))
 }
 
-func (f frame) unread() int {
-	if f.stdin == nil {
-		return 0
+// unread measures the input and the arguments that a loop has yet to take.
+func (f frame) unread(states []state) (n int) {
+	if f.stdin != nil {
+		n = len(f.stdin.text)
 	}
-	return len(f.stdin.text)
+	if len(states) > 0 {
+		if args, _ := states[0].find(positional); args != nil {
+			n += len(args.values)
+		}
+	}
+	return n
 }
 
 func (a *analyzer) round(f frame, body []*syntax.Stmt, states []state) []state {

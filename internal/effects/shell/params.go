@@ -163,7 +163,7 @@ func (c *call) edit(p *syntax.ParamExp, text string) string {
 		}
 	case p.Repl != nil:
 		old, replacement := c.pattern(p.Repl.Orig), c.word(p.Repl.With).text
-		if known(old) && old != "" && !strings.ContainsAny(old[:1], "#%") && len(text)*len(replacement) < maxText {
+		if known(old) && old != "" && !strings.ContainsAny(old[:1], "#%") && !strings.Contains(replacement, "&") && len(text)*len(replacement) < maxText {
 			if p.Repl.All {
 				return strings.ReplaceAll(text, old, replacement)
 			}
@@ -195,6 +195,9 @@ func trim(text, pattern, op string) string {
 			return text[i:]
 		}
 		if op[0] == '%' && wildcard(pattern, text[i:]) {
+			if op == "%" && isPattern(text[i:]) && !strings.Contains(pattern, "/") {
+				return text // a shorter suffix may lie in what the wildcard stands for
+			}
 			return text[:i]
 		}
 	}
@@ -208,7 +211,8 @@ func (c *call) assign(assign *syntax.Assign, b binding) {
 	}
 	old, _ := c.find(b.name)
 	b.exported = b.exported || old != nil && old.exported
-	if old != nil && !b.local {
+	if old != nil && (!b.local || old.frozen) {
+		b.frozen = old.frozen
 		b.sparse = old.sparse && (assign.Array == nil || assign.Append)
 		if b.fold == nil {
 			b.fold = old.fold
@@ -284,10 +288,13 @@ func (c *call) declare(cmd *syntax.DeclClause) state {
 			exported: c.via == "export" || strings.Contains(flags, "x"),
 			local:    among(c.via, "local|declare|typeset") && len(c.calling) > 0 && !strings.Contains(flags, "g"),
 		}
-		if strings.Contains(flags, "l") {
+		switch {
+		case strings.Contains(flags, "l"):
 			b.fold = strings.ToLower
-		} else if strings.Contains(flags, "u") {
+		case strings.Contains(flags, "u"):
 			b.fold = strings.ToUpper
+		case strings.Contains(flags, "i"):
+			b.fold = evaluated
 		}
 		switch {
 		case assign.Name == nil:
@@ -318,6 +325,9 @@ func (c *call) declare(cmd *syntax.DeclClause) state {
 			c.state = c.bind(b)
 		default:
 			c.assign(assign, b)
+			if c.via == "readonly" || strings.Contains(flags, "r") {
+				c.freeze(assign.Name.Value)
+			}
 		}
 		named = true
 	}
@@ -325,4 +335,24 @@ func (c *call) declare(cmd *syntax.DeclClause) state {
 		c.printEnvironment()
 	}
 	return c.state
+}
+
+// evaluated returns what an integer variable makes of a text.
+func evaluated(text string) string {
+	if _, err := strconv.Atoi(text); err != nil {
+		return someName
+	}
+	return text
+}
+
+// freeze makes a variable read-only. As a child shell may still change it, another value is unknown.
+func (c *call) freeze(name string) {
+	b, _ := c.find(name)
+	if b == nil || len(b.values) != 1 {
+		return
+	}
+	fixed := *b
+	fixed.frozen = true
+	fixed.fold = func(text string) string { return oneOf(b.values[0], literal(text)).text }
+	c.state = c.bind(fixed)
 }

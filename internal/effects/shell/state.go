@@ -73,9 +73,10 @@ type binding struct {
 	body     *syntax.Stmt
 	exported bool
 	local    bool
+	frozen   bool                // it is read-only, even to "local"
 	sparse   bool                // it is an array whose subscripts are not the values' positions
 	refers   string              // the variable that it is another name for
-	fold     func(string) string // changes the case of what is assigned
+	fold     func(string) string // changes what is assigned, as after "declare -l"
 	next     *binding
 	length   int
 	// Every so often an entry indexes a run of the list, up to but not including

@@ -170,7 +170,11 @@ func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
 				} else if i > 0 {
 					e.finish()
 				}
-				e.result(v, q)
+				if q == unquoted && e.tookQuotedWord(part, v) {
+					e.add(v)
+				} else {
+					e.result(v, q)
+				}
 			}
 		case *syntax.CmdSubst:
 			out := e.substitute(part.Stmts)
@@ -187,6 +191,30 @@ func (e *expansion) parts(parts []syntax.WordPart, q quoting) {
 			e.add(literal(someName))
 		}
 	}
+}
+
+// tookQuotedWord reports whether a value is the word of ${name:-"word"} or ${name:+"word"}, which is not split.
+func (c *call) tookQuotedWord(p *syntax.ParamExp, v value) bool {
+	if p.Exp == nil || p.Exp.Word == nil || p.Param == nil || len(p.Exp.Word.Parts) != 1 || v.text == "" {
+		return false
+	}
+	switch word := p.Exp.Word.Parts[0].(type) {
+	case *syntax.SglQuoted:
+	case *syntax.DblQuoted:
+		if slices.ContainsFunc(word.Parts, mayBeList) {
+			return false
+		}
+	default:
+		return false
+	}
+	own, _ := c.elements(p.Param.Value, nil)
+	op := p.Exp.Op.String()
+	return strings.HasSuffix(op, "+") || strings.HasSuffix(op, "-") && join(own, "").text == ""
+}
+
+func mayBeList(part syntax.WordPart) bool {
+	p, ok := part.(*syntax.ParamExp)
+	return ok && (p.Index != nil || p.Param != nil && p.Param.Value == positional)
 }
 
 // joinsElements reports whether a parameter is $* or ${name[*]}.
@@ -292,7 +320,7 @@ func (c *call) substitute(stmts []*syntax.Stmt) value {
 	}
 	f, s := c.frame, c.state
 	f.captured, s.printed = true, nil
-	return outputOf(c.list(f, stmts, s))
+	return outputOf(c.apart(f, stmts, s))
 }
 
 // processFile returns the name of the pipe that <(...) or >(...) stands for.
