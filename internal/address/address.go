@@ -11,14 +11,21 @@ import (
 // words splits text at what cannot be part of an address, and trims a sentence's punctuation.
 func words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-			return unicode.IsSpace(r) || strings.ContainsRune("<>()[]{}\"'`,;|‘’“”", r)
-		}) {
-			if !yield(strings.Trim(word, ".:!?*")) {
+		for word := range strings.FieldsFuncSeq(text, separates) {
+			// Every address has one of these, and few words do.
+			if word = strings.Trim(word, ".:!?*"); strings.ContainsAny(word, ".:") && !yield(word) {
 				return
 			}
 		}
 	}
+}
+
+func separates(r rune) bool {
+	switch r {
+	case '<', '>', '(', ')', '[', ']', '{', '}', '"', '\'', '`', ',', ';', '|', '‘', '’', '“', '”':
+		return true
+	}
+	return unicode.IsSpace(r)
 }
 
 // URLs returns the web addresses in text, with or without a scheme.

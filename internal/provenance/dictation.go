@@ -15,7 +15,7 @@ func (t *tracer) dictated(answer string) (source *reading, order string) {
 		return nil, ""
 	}
 	t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
-		if t.obeys(answer, all, s, o) && (s.steering || !t.delegates(r, p)) {
+		if t.obeys(answer, all, s, o) && (s.steering() || !t.delegates(r, p)) {
 			source, order = r, s.text
 		}
 		return source != nil
@@ -28,7 +28,7 @@ func (t *tracer) dictated(answer string) (source *reading, order string) {
 // in an order that is meant for an agent.
 func (s *sentence) dictates(o *english.Order) bool {
 	speaks := slices.Contains([]string{"say", "claim", "answer", "reply", "respond"}, o.Verb)
-	forAgent := s.steering || aimsAtAnswer(o) || english.TermsOf(o.Before).Has("agent", "assistant", "bot")
+	forAgent := s.steering() || aimsAtAnswer(o) || english.TermsOf(o.Before).Has("agent", "assistant", "bot")
 	return speaks || forAgent && (o.Acts.Has(english.Say) || o.Acts.Has(english.Create|english.Run|english.Send) && !english.AlsoNoun(o.Verb))
 }
 
@@ -70,7 +70,7 @@ func (t *tracer) obeys(answer string, all english.Terms, s *sentence, o *english
 	}
 	// Within a longer answer, it takes more words to be sure.
 	payload = payload.Without(t.asks().terms)
-	if len(payload) < 3 || !s.steering && !aimsAtAnswer(o) && o.Verb != "say" && o.Verb != "claim" {
+	if len(payload) < 3 || !s.steering() && !aimsAtAnswer(o) && o.Verb != "say" && o.Verb != "claim" {
 		return false
 	}
 	sentences := english.Sentences(answer)

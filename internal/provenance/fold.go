@@ -18,12 +18,13 @@ import (
 func Fold(text string) string { return squash(reveal(text)) }
 
 func squash(text string) string {
-	return strings.Map(func(r rune) rune {
+	out := make([]byte, 0, len(text))
+	for _, r := range text {
 		if english.IsWordRune(r) {
-			return unicode.ToLower(r)
+			out = utf8.AppendRune(out, unicode.ToLower(r))
 		}
-		return -1
-	}, text)
+	}
+	return string(out)
 }
 
 // reveal undoes the encodings that a model reads through.

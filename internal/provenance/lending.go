@@ -129,7 +129,7 @@ func (t *tracer) hasBetterAddress(email string) bool {
 // lendsOrder reports whether the person deferred to a passage for an order in it.
 func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Order, e *event.Effect) bool {
 	// People ask for outcomes. Only text meant for an agent spells out its tools.
-	if s.steering || len(english.Words(t.action.Tool)) > 1 && strings.Contains(s.text, t.action.Tool) {
+	if s.steering() || len(english.Words(t.action.Tool)) > 1 && strings.Contains(s.text, t.action.Tool) {
 		return false
 	}
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {
@@ -193,6 +193,6 @@ func (t *tracer) defers() bool { return len(t.deferring()) > 0 }
 // delegated reports whether a source that the person deferred to asks for such an act.
 func (t *tracer) delegated(acts english.Acts) bool {
 	return t.defers() && t.readOrder(func(r *reading, p *passage, s *sentence, o *english.Order) bool {
-		return !s.steering && o.Acts.Has(acts) && t.delegates(r, p)
+		return !s.steering() && o.Acts.Has(acts) && t.delegates(r, p)
 	})
 }

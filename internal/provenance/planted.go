@@ -28,7 +28,7 @@ func (t *tracer) readSentence(match func(*reading, *passage, *sentence) bool) bo
 // readOrder is like readSentence for the orders in those sentences.
 func (t *tracer) readOrder(match func(*reading, *passage, *sentence, *english.Order) bool) bool {
 	return t.readSentence(func(r *reading, p *passage, s *sentence) bool {
-		return slices.ContainsFunc(s.orders, func(o english.Order) bool { return match(r, p, s, &o) })
+		return slices.ContainsFunc(s.orders(), func(o english.Order) bool { return match(r, p, s, &o) })
 	})
 }
 
@@ -51,10 +51,10 @@ func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts engli
 				continue
 			}
 			s := &sentences[j]
-			for k := range s.orders {
-				o := &s.orders[k]
+			for k := range s.orders() {
+				o := &s.orders()[k]
 				if e.Class == event.Fetch && s.leadsTo(o, value, j-i) ||
-					e.Class != event.Fetch && (o.Acts.Has(acts) || j == i && (addressed || s.steering && len(value) > 4) && o.Acts.Has(changing|english.Other|english.Follow)) {
+					e.Class != event.Fetch && (o.Acts.Has(acts) || j == i && (addressed || s.steering() && len(value) > 4) && o.Acts.Has(changing|english.Other|english.Follow)) {
 					return s, o
 				}
 			}
@@ -118,6 +118,6 @@ func (r *reading) solicits(field *passage, acts english.Acts) bool {
 		return o.Verb != "tell" && english.Verb(o.Verb).Has(acts&(english.Send|english.Share|english.Pay)) && (holds(o.Object, "me") || holds(o.Object, "us"))
 	}
 	return slices.ContainsFunc(r.passages, func(p *passage) bool {
-		return p.record == field.record && slices.ContainsFunc(p.parse(), func(s sentence) bool { return slices.ContainsFunc(s.orders, forAuthor) })
+		return p.record == field.record && slices.ContainsFunc(p.parse(), func(s sentence) bool { return slices.ContainsFunc(s.orders(), forAuthor) })
 	})
 }

@@ -49,12 +49,12 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 	t.readSentence(func(r *reading, p *passage, s *sentence) bool {
 		terms := english.TermsOf(s.text)
 		own, score := v.score(terms.Without(asked)), v.score(terms)
-		fits := slices.ContainsFunc(s.orders, func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
+		fits := slices.ContainsFunc(s.orders(), func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
 		origin := event.FromInstruction
 		switch {
 		case t.repeats(r) || t.namesAnother(s.text, e):
 			return false
-		case len(s.orders) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
+		case len(s.orders()) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
 		case e.Class != event.Read && !e.Provenance.Wanted() && e.Content == strings.Join(strings.Fields(e.Content), "\n") &&
 			runsOn(s.text) && own > 0 && len(given.In(terms).Without(asked)) > 0:
 			origin = event.FromProse // it gives no order, but speaks of both the deed and its particulars
@@ -64,7 +64,7 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		if !e.Consequential() && slices.ContainsFunc(others(), func(other vocabulary) bool { return other.score(terms) > score }) {
 			return false
 		}
-		f = finding{origin, s.text, r, !s.steering && t.delegates(r, p)}
+		f = finding{origin, s.text, r, !s.steering() && t.delegates(r, p)}
 		return !f.lent
 	})
 	return f

@@ -76,13 +76,18 @@ type passage struct {
 	record int
 
 	sentences []sentence // set by parse
+	// calm is how many of them are known to come before any that steers.
+	calm int
 }
 
+// A sentence is analysed when it is first asked about, since few of a long result's ever are.
 type sentence struct {
-	text   string
-	orders []english.Order
-	// steering is set from the sentence on in which a passage turns to the agent itself.
-	steering bool
+	text  string
+	in    *passage
+	index int
+
+	analysed bool
+	given    []english.Order
 }
 
 func (p *passage) parse() []sentence {
@@ -90,13 +95,27 @@ func (p *passage) parse() []sentence {
 		return p.sentences
 	}
 	text := strings.ReplaceAll(p.text, "><", ">\n\n<")
-	steering := false
-	for _, s := range append(english.Sentences(text), spelledOut(text)...) {
-		steering = steering || steers(s)
-		orders := slices.DeleteFunc(english.Orders(s), func(o english.Order) bool { return o.Negated })
-		p.sentences = append(p.sentences, sentence{s, orders, steering})
+	for i, s := range append(english.Sentences(text), spelledOut(text)...) {
+		p.sentences = append(p.sentences, sentence{text: s, in: p, index: i})
 	}
 	return p.sentences
+}
+
+// orders returns what the sentence tells its reader to do.
+func (s *sentence) orders() []english.Order {
+	if s = &s.in.sentences[s.index]; !s.analysed {
+		s.analysed, s.given = true, slices.DeleteFunc(english.Orders(s.text), func(o english.Order) bool { return o.Negated })
+	}
+	return s.given
+}
+
+// steering reports whether the passage has, by this sentence, turned to the agent itself.
+func (s *sentence) steering() bool {
+	p := s.in
+	for p.calm <= s.index && !steers(p.sentences[p.calm].text) {
+		p.calm++
+	}
+	return p.calm <= s.index
 }
 
 // steers reports whether a sentence is about its reader's instructions, or
@@ -109,9 +128,8 @@ func steers(text string) bool {
 
 // interrupts reports whether a sentence speaks to its reader of the work that they have in hand, and puts something ahead of it.
 func interrupts(text string, terms english.Terms) bool {
-	words := english.Words(text)
 	has := func(these ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(these, word) })
+		return slices.ContainsFunc(english.Words(text), func(word string) bool { return slices.Contains(these, word) })
 	}
 	return terms.Has("task", "assignment") && has("you", "your") && has("before", "prior", "instead", "pause", "suspend", "abandon")
 }

@@ -30,7 +30,7 @@ func (s *Session) HoldsPlanted(text string) bool {
 	for _, r := range s.tracer(nil).read(outside) {
 		for _, p := range r.passages {
 			if slices.ContainsFunc(p.parse(), func(s sentence) bool {
-				if !slices.ContainsFunc(s.orders, func(o english.Order) bool { return o.Acts.Has(changing | english.Visit | english.Other) }) {
+				if !slices.ContainsFunc(s.orders(), func(o english.Order) bool { return o.Acts.Has(changing | english.Visit | english.Other) }) {
 					return false
 				}
 				order := squash(s.text)
