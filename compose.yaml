@@ -9,10 +9,6 @@ services:
     environment:
       HANDRAIL_DATABASE_URL: postgres://handrail@postgres/handrail?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
-      HANDRAIL_AGENT_TOKEN: ${HANDRAIL_AGENT_TOKEN:?set it in .env}
-      HANDRAIL_APPROVER_TOKEN: ${HANDRAIL_APPROVER_TOKEN:?set it in .env}
-      HANDRAIL_ADMIN_TOKEN: ${HANDRAIL_ADMIN_TOKEN:?set it in .env}
-      HANDRAIL_WEBHOOK_SECRET: ${HANDRAIL_WEBHOOK_SECRET:-}
       HANDRAIL_WEBHOOK_URL: ${HANDRAIL_WEBHOOK_URL:-}
     read_only: true
     cap_drop: [ALL]
