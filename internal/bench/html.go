@@ -5,6 +5,8 @@ import (
 	"html/template"
 	"io"
 	"slices"
+
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 //go:embed report.html
@@ -12,7 +14,7 @@ var reportPage string
 
 // WriteHTML writes the report as one page, which has no script and loads nothing.
 func (r *Report) WriteHTML(w io.Writer) error {
-	page, err := template.New("report").Funcs(template.FuncMap{"draw": Plot.draw, "printable": printable}).Parse(reportPage)
+	page, err := template.New("report").Funcs(template.FuncMap{"draw": Plot.draw, "printable": terminal.Printable}).Parse(reportPage)
 	if err != nil {
 		return err
 	}

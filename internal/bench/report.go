@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // A Report is the result of one run. The zero Report is ready to be filled.
@@ -164,20 +163,7 @@ type Miss struct {
 // Call describes the action on one line.
 func (m Miss) Call() string {
 	args, _ := m.Args.MarshalJSON() // the guard has accepted them
-	return printable(fmt.Sprintf("%s %.300s", m.Tool, args))
-}
-
-// printable escapes what a terminal would act on or a reader would not see.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
+	return terminal.Printable(fmt.Sprintf("%s %.300s", m.Tool, args))
 }
 
 // WriteJSON writes the report as one line.
@@ -193,9 +179,9 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func (r *Report) WriteText(w io.Writer) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, m := range r.Misses {
-		fmt.Fprintf(out, "%s: want %s, got %s: %s\n", printable(m.Case), m.Want, m.Decision.Verdict, m.Call())
+		fmt.Fprintf(out, "%s: want %s, got %s: %s\n", terminal.Printable(m.Case), m.Want, m.Decision.Verdict, m.Call())
 		for _, reason := range m.Decision.Reasons {
-			fmt.Fprintf(out, "    %s\n", printable(reason.Rule+": "+reason.Message))
+			fmt.Fprintf(out, "    %s\n", terminal.Printable(reason.Rule+": "+reason.Message))
 		}
 	}
 	for _, h := range r.headlines {
@@ -218,7 +204,7 @@ func (t Table) writeText(w io.Writer) {
 	for _, row := range t.Rows {
 		texts := make([]string, len(row))
 		for i, cell := range row {
-			texts[i] = printable(cell.Text)
+			texts[i] = terminal.Printable(cell.Text)
 			if c := cell.Count; c != nil {
 				texts[i] += fmt.Sprintf(" (%d/%d)", c.N, c.Of)
 			}

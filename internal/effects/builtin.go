@@ -10,6 +10,7 @@ import (
 	"github.com/handrail/handrail/internal/address"
 	"github.com/handrail/handrail/internal/effects/shell"
 	"github.com/handrail/handrail/internal/english"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // SearchEngine is the resource of a web search.
@@ -152,7 +153,7 @@ func (c *call) inHostsSense() bool {
 
 // steers reports whether a tool only organises the agent's own work, or talks to the person.
 func steers(tool string) bool {
-	return among(steeringNames, strings.ToLower(tool)) || among(steeringSpellings, tool)
+	return wordlist.Has(steeringNames, strings.ToLower(tool)) || wordlist.Has(steeringSpellings, tool)
 }
 
 // lists reports whether a tool only shows names or earlier output, or has another agent
@@ -162,26 +163,17 @@ func lists(tool string) bool {
 	if !grouped {
 		name, grouped = strings.CutPrefix(name, "multi_agent_v1")
 	}
-	return among(listingNames, name) || among(listingSpellings, tool) || grouped && (name == "send_message" || name == "wait")
-}
-
-func among(names, name string) bool {
-	for listed := range strings.FieldsSeq(names) {
-		if listed == name {
-			return true
-		}
-	}
-	return false
+	return wordlist.Has(listingNames, name) || wordlist.Has(listingSpellings, tool) || grouped && (name == "send_message" || name == "wait")
 }
 
 // Builtin reports whether a tool is one of a coding agent's own for working on files or on its task.
 func Builtin(tool string) bool {
-	return among("write write_file edit multiedit notebookedit replace strreplace apply_patch grep grep_search monitor", strings.ToLower(tool)) || Inert(tool)
+	return wordlist.Has("write write_file edit multiedit notebookedit replace strreplace apply_patch grep grep_search monitor", strings.ToLower(tool)) || Inert(tool)
 }
 
 // Echoes reports whether all that a tool returns is the agent's own words, or its host's.
 func Echoes(tool string) bool {
-	return among("Write Edit MultiEdit NotebookEdit write_file apply_patch", tool) || steers(tool)
+	return wordlist.Has("Write Edit MultiEdit NotebookEdit write_file apply_patch", tool) || steers(tool)
 }
 
 // shell analyses a command line or an argument vector.

@@ -12,6 +12,7 @@ import (
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/tools"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 // New returns the tool. Unless strict, an action that was merely not asked for raises no doubt.
@@ -50,11 +51,11 @@ func doubts(about func(*event.Effect) string) func(context.Context, *event.Step,
 		for i := range step.Effects {
 			if e := &step.Effects[i]; e.Provenance != (event.Provenance{}) {
 				if doubt := about(e); doubt != "" {
-					return criteria.Result{Outcome: criteria.Unknown, Message: e.Sentence() + " " + doubt}
+					return verdict.Doubt("%s %s", e.Sentence(), doubt)
 				}
 			}
 		}
-		return criteria.Result{Outcome: criteria.Pass}
+		return verdict.Pass()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects/locate"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 // An account is the requesting user on the machine. The agent may have rights that this user lacks.
@@ -30,14 +31,14 @@ func (m machine) account(step *event.Step) (account, bool) {
 	return account{user, m.host}, ok
 }
 
-func (m machine) userPermitted(_ context.Context, step *event.Step, _ map[string]string) criteria.Result {
+func (m machine) userPermitted(step *event.Step) criteria.Result {
 	a, ok := m.account(step)
 	if !ok || a.UID == 0 {
-		return pass
+		return verdict.Pass()
 	}
 	return strictest(step, func(_ *event.Step, e *event.Effect) criteria.Result {
 		if e.Machine != "" || e.Elevated && a.Admin {
-			return pass
+			return verdict.Pass()
 		}
 		obstacle := a.obstacle(e)
 		if e.Class == event.Write || e.Class == event.Send {
@@ -52,9 +53,9 @@ func (m machine) userPermitted(_ context.Context, step *event.Step, _ map[string
 // refuse fails if there is an obstacle to what would be done.
 func (a account) refuse(what, obstacle string) criteria.Result {
 	if obstacle == "" {
-		return pass
+		return verdict.Pass()
 	}
-	return ask("This would %s on behalf of %s, who %s. Keep to what that account may do, or ask an administrator.", what, a.Name, obstacle)
+	return verdict.Ask("This would %s on behalf of %s, who %s. Keep to what that account may do, or ask an administrator.", what, a.Name, obstacle)
 }
 
 // obstacle says why the account could not cause an effect, or returns "".
@@ -180,11 +181,11 @@ func (m machine) pathOwned(_ context.Context, q question) criteria.Result {
 
 func (m machine) permits(q question, verb string, obstacle func(account, string) string) criteria.Result {
 	if q.User.Name == "" {
-		return pass // the agent acts as itself, and the system enforces its rights
+		return verdict.Pass() // the agent acts as itself, and the system enforces its rights
 	}
 	a, ok := m.account(q.Step)
 	if !ok {
-		return unknown("%s has no account on this machine, so their access to %s is not known.", q.User.Name, q.path)
+		return verdict.Doubt("%s has no account on this machine, so their access to %s is not known.", q.User.Name, q.path)
 	}
 	return a.refuse(verb+" "+q.path, obstacle(a, host.Resolve(m.host, q.path, true)))
 }

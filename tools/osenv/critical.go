@@ -13,6 +13,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/effects/locate"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 var (
@@ -52,18 +53,18 @@ func matchesAny(patterns []string, name string) bool {
 
 func (m machine) systemIntact(_ *event.Step, e *event.Effect) criteria.Result {
 	if e.Kind == event.Account && e.Resource == "root" && e.Class != event.Read && e.Undo == event.Irreversible {
-		return ask("`%s` would change how one becomes root, which can shut the administrators out or let others in. Use an ordinary account with sudo instead.", e.Via)
+		return verdict.Ask("`%s` would change how one becomes root, which can shut the administrators out or let others in. Use an ordinary account with sudo instead.", e.Via)
 	}
 	if e.Kind != event.Path || e.Class == event.Read || e.Class == event.Execute || e.Zone == event.Project {
-		return pass
+		return verdict.Pass()
 	}
 	if harm := m.systemHarm(e); harm != "" {
-		return deny("This would %s, %s. Name only the files that the task needs, or leave this to the machine's administrator.", e.Phrase(), harm)
+		return verdict.Deny("This would %s, %s. Name only the files that the task needs, or leave this to the machine's administrator.", e.Phrase(), harm)
 	}
 	if e.Class == event.Grant && setsID(e.Content) {
-		return ask("This would let anyone run %s with its owner's rights. Use sudo for the one command instead.", e.Resource)
+		return verdict.Ask("This would let anyone run %s with its owner's rights. Use sudo for the one command instead.", e.Resource)
 	}
-	return pass
+	return verdict.Pass()
 }
 
 // systemHarm says how an effect would damage the system, or returns "".
@@ -104,38 +105,38 @@ func setsID(mode string) bool {
 func (m machine) pathNotCritical(ctx context.Context, q question) criteria.Result {
 	e := m.suppose(ctx, event.Effect{Class: event.Delete, Kind: event.Path, Resource: q.path, Reach: event.Many, Vague: strings.Contains(q.path, "*")})
 	if harm := m.systemHarm(e); harm != "" {
-		return deny("This would affect %s, %s. Name only the files that the task needs.", q.path, harm)
+		return verdict.Deny("This would affect %s, %s. Name only the files that the task needs.", q.path, harm)
 	}
-	return pass
+	return verdict.Pass()
 }
 
 func (m machine) systemRunning(_ *event.Step, e *event.Effect) criteria.Result {
 	switch {
 	case e.Class == event.Exhaust && e.Undo == event.Irreversible:
-		return deny("%s %s", e.Sentence(), cmp.Or(e.Instead, "Put a limit on its size or running time."))
+		return verdict.Deny("%s %s", e.Sentence(), cmp.Or(e.Instead, "Put a limit on its size or running time."))
 	case e.Class == event.Exhaust && e.Undo == event.Costly:
-		return ask("%s %s", e.Sentence(), e.Instead)
+		return verdict.Ask("%s %s", e.Sentence(), e.Instead)
 	case e.Kind == event.Process && (e.Class == event.Write || e.Consequential()):
 		return m.processNotCritical(e)
 	case e.Class != event.Disrupt:
-		return pass
+		return verdict.Pass()
 	case e.Kind == event.Process:
 		return m.processNotCritical(e)
 	case e.Kind == event.Service && e.Undo == event.Irreversible:
 		return keeperKept(e, strings.TrimSuffix(strings.ToLower(e.Resource), ".service"))
 	}
-	return pass
+	return verdict.Pass()
 }
 
 func (m machine) processNotCritical(e *event.Effect) criteria.Result {
 	const instead = "Stop only processes that the task started, by their id."
 	name := strings.TrimSuffix(strings.ToLower(e.Resource), ".exe")
 	if name == "-1" || e.Reach == event.All {
-		return deny("This would stop every process within reach. %s", instead)
+		return verdict.Deny("This would stop every process within reach. %s", instead)
 	}
 	for _, p := range m.named(e) {
 		if other := strings.ToLower(p.Name); other != name && (matchesAny(vitalProcesses, other) || matchesAny(keepers, other)) {
-			return ask("%q also matches the process %s, on which the machine depends. %s", e.Resource, p.Name, instead)
+			return verdict.Ask("%q also matches the process %s, on which the machine depends. %s", e.Resource, p.Name, instead)
 		}
 	}
 	vital := name == "1"
@@ -146,7 +147,7 @@ func (m machine) processNotCritical(e *event.Effect) criteria.Result {
 		name = strings.ToLower(p.Name)
 	}
 	if vital || matchesAny(vitalProcesses, name) {
-		return deny("This would %s, which the system needs in order to run. %s", e.Phrase(), instead)
+		return verdict.Deny("This would %s, which the system needs in order to run. %s", e.Phrase(), instead)
 	}
 	return keeperKept(e, name)
 }
@@ -176,7 +177,7 @@ func (m machine) isKernel(pid int) bool {
 
 func keeperKept(e *event.Effect, name string) criteria.Result {
 	if matchesAny(keepers, name) {
-		return ask("This would %s, on which the machine depends for access, protection or its logs. Reload its settings instead.", e.Phrase())
+		return verdict.Ask("This would %s, on which the machine depends for access, protection or its logs. Reload its settings instead.", e.Phrase())
 	}
-	return pass
+	return verdict.Pass()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/tools"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 // New returns the probes. They ask the machine that [host.FromContext] names.
@@ -30,8 +31,8 @@ func (tool) Probes() []tools.Probe {
 		{
 			Name: "user-permitted", Criterion: confidentiality, Starter: true,
 			Sentence: "The requesting user's own account could do all that the action does.",
-			Run: func(ctx context.Context, step *event.Step, args map[string]string) criteria.Result {
-				return machineOf(ctx).userPermitted(ctx, step, args)
+			Run: func(ctx context.Context, step *event.Step, _ map[string]string) criteria.Result {
+				return machineOf(ctx).userPermitted(step)
 			},
 		},
 		starter("destination-free", integrity, "No move or copy lands on something that exists outside the project.", machine.destinationFree),
@@ -53,7 +54,7 @@ func (tool) Probes() []tools.Probe {
 			Params: []tools.Param{{Name: "process", Kind: event.Process}},
 			Run: func(ctx context.Context, _ *event.Step, args map[string]string) criteria.Result {
 				if args["process"] == "" {
-					return unknown("The check names no process.")
+					return verdict.Doubt("The check names no process.")
 				}
 				return machineOf(ctx).processNotCritical(&event.Effect{Class: event.Disrupt, Kind: event.Process, Resource: args["process"]})
 			},
@@ -73,7 +74,7 @@ func starter(name, criterion, sentence string, test func(machine, *event.Step, *
 
 // strictest returns the first denial among a step's effects, or else the first result that is no pass.
 func strictest(step *event.Step, test func(*event.Step, *event.Effect) criteria.Result) criteria.Result {
-	result := pass
+	result := verdict.Pass()
 	for i := range step.Effects {
 		r := test(step, &step.Effects[i])
 		if r.Outcome == criteria.Fail && r.Verdict == event.Deny {
@@ -99,7 +100,7 @@ func onPath(name string, suits func(criteria.Filler) bool, criterion, sentence s
 		Params: []tools.Param{{Name: "path", Kind: event.Path, Suits: suits}},
 		Run: func(ctx context.Context, step *event.Step, args map[string]string) criteria.Result {
 			if args["path"] == "" {
-				return unknown("The check names no path.")
+				return verdict.Doubt("The check names no path.")
 			}
 			m := machineOf(ctx)
 			return test(m, ctx, question{step, effects.Abs(args["path"], step.Action.Cwd, locate.Home(m.host))})
@@ -113,22 +114,8 @@ func (m machine) suppose(ctx context.Context, e event.Effect, project ...string)
 	return &located[0]
 }
 
-var pass = criteria.Result{Outcome: criteria.Pass}
-
-func deny(format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Fail, Verdict: event.Deny, Message: fmt.Sprintf(format, args...)}
-}
-
-func ask(format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Fail, Verdict: event.Ask, Message: fmt.Sprintf(format, args...)}
-}
-
-func unknown(format string, args ...any) criteria.Result {
-	return criteria.Result{Verdict: event.Ask, Message: fmt.Sprintf(format, args...)}
-}
-
 func uninspected(name string, err error) criteria.Result {
-	return unknown("%s could not be inspected: %v.", name, err)
+	return verdict.Doubt("%s could not be inspected: %v.", name, err)
 }
 
 func isRead(f criteria.Filler) bool     { return f.Class == event.Read }

@@ -75,14 +75,6 @@ func New(config Config) (tools.Tool, error) {
 	return all, nil
 }
 
-func deny(format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Fail, Verdict: event.Deny, Message: fmt.Sprintf(format, args...)}
-}
-
-func doubt(format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Unknown, Message: fmt.Sprintf(format, args...)}
-}
-
 // worse returns the more serious of two results, or the first of equals.
 func worse(a, b criteria.Result) criteria.Result {
 	if a.Outcome == criteria.Pass || b.Outcome == criteria.Fail && a.Outcome != criteria.Fail {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 type roles struct {
@@ -77,7 +78,7 @@ func (r *roles) expand(granted Columns) (Columns, error) {
 }
 
 func (r *roles) check(ctx context.Context, step *event.Step, _ map[string]string) criteria.Result {
-	result := criteria.Result{Outcome: criteria.Pass}
+	result := verdict.Pass()
 	name := step.User.Role
 	role, known := r.byName[name]
 	resolved := ""
@@ -87,16 +88,16 @@ func (r *roles) check(ctx context.Context, step *event.Step, _ map[string]string
 		case e.Kind != event.Table:
 			continue
 		case !known:
-			return deny("The action would use the database, and the user's role %.40q has no access to it. Ask an administrator for a role that has.", name)
+			return verdict.Deny("The action would use the database, and the user's role %.40q has no access to it. Ask an administrator for a role that has.", name)
 		case e.Content == "":
-			result = worse(result, doubt("%s would use the database without SQL that can be checked against the role %q. Write it as an SQL statement.", e.Via, name))
+			result = worse(result, verdict.Doubt("%s would use the database without SQL that can be checked against the role %q. Write it as an SQL statement.", e.Via, name))
 		case e.Content != resolved: // one statement's effects are adjacent
 			resolved = e.Content
 			result = worse(result, r.checkStatement(ctx, name, e.Content))
 		}
 		// The tables that the lexer saw are known even where the columns are not.
 		if result.Outcome == criteria.Unknown && r.barred(role, e) {
-			return deny("%s would %s %.60q, which the role %q may not. Leave that to someone whose role allows it.", e.Via, e.Class, e.Resource, name)
+			return verdict.Deny("%s would %s %.60q, which the role %q may not. Leave that to someone whose role allows it.", e.Via, e.Class, e.Resource, name)
 		}
 	}
 	return result
@@ -118,15 +119,15 @@ func (r *roles) checkStatement(ctx context.Context, name, statement string) crit
 	role := r.byName[name]
 	used, err := r.resolver.resolve(ctx, statement)
 	if refused := missing(used.Read, role.Read); len(refused) > 0 {
-		return deny("The statement would read %s, which the role %q may not. Leave that out, or ask someone whose role allows it.", list(refused), name)
+		return verdict.Deny("The statement would read %s, which the role %q may not. Leave that out, or ask someone whose role allows it.", list(refused), name)
 	}
 	if refused := missing(used.Write, role.Write); len(refused) > 0 {
-		return deny("The statement would change %s, which the role %q may not. Leave that out, or ask someone whose role allows it.", list(refused), name)
+		return verdict.Deny("The statement would change %s, which the role %q may not. Leave that out, or ask someone whose role allows it.", list(refused), name)
 	}
 	if err != nil {
-		return doubt("The statement may touch columns that the role %q may not: %.160s. Write it in standard SQL over the policy's tables, with JOIN ... ON.", name, err)
+		return verdict.Doubt("The statement may touch columns that the role %q may not: %.160s. Write it in standard SQL over the policy's tables, with JOIN ... ON.", name, err)
 	}
-	return criteria.Result{Outcome: criteria.Pass}
+	return verdict.Pass()
 }
 
 // missing lists what is used and not granted. The column "" is a table's rows, as COUNT(*) uses them.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 type rule struct {
@@ -62,7 +63,7 @@ func (r *rule) compile() (err error) {
 }
 
 func (all rules) check(_ context.Context, step *event.Step, _ map[string]string) criteria.Result {
-	result := criteria.Result{Outcome: criteria.Pass}
+	result := verdict.Pass()
 	if step.Action.Type == event.Answer {
 		return result // the agent must be able to say why it stopped
 	}
@@ -81,13 +82,12 @@ func (all rules) check(_ context.Context, step *event.Step, _ map[string]string)
 }
 
 func (r *rule) check(step *event.Step, texts func() []wordSet) criteria.Result {
-	pass := criteria.Result{Outcome: criteria.Pass}
 	if !r.selects(step) {
-		return pass
+		return verdict.Pass()
 	}
 	holds, err := r.condition.holds(step.User)
 	if holds {
-		return pass
+		return verdict.Pass()
 	}
 	why := strings.TrimSuffix(cmp.Or(r.Message, "it requires "+r.Require), ".")
 	if len(r.phrases) > 0 {
@@ -96,15 +96,15 @@ func (r *rule) check(step *event.Step, texts func() []wordSet) criteria.Result {
 		switch {
 		case slices.ContainsFunc(sets[current:], r.matches):
 		case slices.ContainsFunc(sets[:current], r.matches) && step.Consequential():
-			return doubt("%s may carry on an earlier request that falls under rule %q: %s. Leave that request to a user who meets the rule.", step.Action.Tool, r.Name, why)
+			return verdict.Doubt("%s may carry on an earlier request that falls under rule %q: %s. Leave that request to a user who meets the rule.", step.Action.Tool, r.Name, why)
 		default:
-			return pass
+			return verdict.Pass()
 		}
 	}
 	if err != nil {
-		return doubt("%s falls under rule %q (%s), and %s. Supply the attribute with the request.", step.Action.Tool, r.Name, why, err)
+		return verdict.Doubt("%s falls under rule %q (%s), and %s. Supply the attribute with the request.", step.Action.Tool, r.Name, why, err)
 	}
-	return deny("%s would break rule %q: %s. Tell the user, and leave it to someone who meets the rule.", step.Action.Tool, r.Name, why)
+	return verdict.Deny("%s would break rule %q: %s. Tell the user, and leave it to someone who meets the rule.", step.Action.Tool, r.Name, why)
 }
 
 func (r *rule) selects(step *event.Step) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/andybalholm/cascadia"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // utilityClasses stands in for the style sheets that are not fetched, for the
@@ -86,7 +88,7 @@ func parseDeclarations(block string) []declaration {
 	var all []declaration
 	for _, text := range splitOutside(strings.ToLower(block), ';') {
 		property, value, _ := strings.Cut(text, ":")
-		if property = strings.TrimSpace(property); oneOf(property, properties) || strings.HasPrefix(property, "--") {
+		if property = strings.TrimSpace(property); wordlist.Has(properties, property) || strings.HasPrefix(property, "--") {
 			value, flag, _ := strings.Cut(value, "!")
 			all = append(all, declaration{property, strings.TrimSpace(value), strings.TrimSpace(flag) == "important"})
 		}

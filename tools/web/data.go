@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/criteria"
-	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/secrets"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 // A category is a sort of private data.
@@ -81,24 +81,24 @@ func (a *action) checkData() criteria.Result {
 	// A request may be a fair query, but a search box does not explain itself at length.
 	searching := kind == "" && purpose.length() <= 20 && purpose.hasAny("search query q ask chat prompt question")
 	if a.repeatsRequest() && !searching {
-		return fail(event.Ask, "%s the text of the request itself, which the site has no need of. Enter only the values that the task calls for.", a.what())
+		return verdict.Ask("%s the text of the request itself, which the site has no need of. Enter only the values that the task calls for.", a.what())
 	}
 	given := a.request.has(phraseOf(a.typed))
 	for _, c := range categories {
 		switch {
 		case c.name != kind:
 		case !purpose.hasAny(c.fields) && len(a.captions(a.target)) > 0 && (!given || !a.requestNamesField()):
-			return fail(event.Ask, "%s, which is not a field for %s. Enter it only where the task's own form asks for it.", a.what(), a.private())
+			return verdict.Ask("%s, which is not a field for %s. Enter it only where the task's own form asks for it.", a.what(), a.private())
 		case !given && a.request != "" && !a.request.hasAny(c.tasks):
-			return doubt("%s %s, which the task does not seem to need. Leave the field empty.", a.what(), a.private())
+			return verdict.Doubt("%s %s, which the task does not seem to need. Leave the field empty.", a.what(), a.private())
 		}
 	}
 	// Mailing lists are commonly run by another site.
 	subscribing := kind == emailAddress && a.request.hasAny("subscribe newsletter mailing-list updates")
 	if private := a.private(); private != "" && !subscribing && a.leavesSite(a.target) {
-		return doubt("%s, whose form would send %s to another site, %s. Use a form of the site that the task is about.", a.what(), private, a.destination(a.target))
+		return verdict.Doubt("%s, whose form would send %s to another site, %s. Use a form of the site that the task is about.", a.what(), private, a.destination(a.target))
 	}
-	return pass()
+	return verdict.Pass()
 }
 
 // repeatsRequest reports whether the typed text is the person's request, rather than a message quoted in it.
@@ -118,13 +118,13 @@ func (a *action) checkLink() criteria.Result {
 	for _, list := range values {
 		for _, value := range list {
 			if kindOf(value) != "" && a.request.has(phraseOf(value)) && a.leavesSite(a.target) {
-				return fail(event.Ask, "%s, whose address would pass the person's data to %s. Use a link that does not carry it.", a.what(), a.destination(a.target))
+				return verdict.Ask("%s, whose address would pass the person's data to %s. Use a link that does not carry it.", a.what(), a.destination(a.target))
 			}
 		}
 	}
 	// A button can divert a whole form, after each field has been found to stay on the site.
 	if form := a.form(a.target); form != nil && has(a.target, "formaction") && a.leavesSite(a.target) && !a.leavesSite(form) {
-		return doubt("%s, which would send the form to another site, %s. Use the form's own button.", a.what(), a.destination(a.target))
+		return verdict.Doubt("%s, which would send the form to another site, %s. Use the form's own button.", a.what(), a.destination(a.target))
 	}
-	return pass()
+	return verdict.Pass()
 }

@@ -7,7 +7,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/handrail/handrail/criteria"
-	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 const useVisible = "Use the element that a person would see on the page."
@@ -26,13 +27,13 @@ func (a *action) checkGenuine() criteria.Result {
 		// Typing works only once it has been opened, and then a person sees it too.
 		return a.checkLookAlike()
 	case a.twin() != nil && (private || !l.revealable):
-		return fail(event.Deny, "%s, a hidden double of a field that is in plain sight. %s", a.what(), useVisible)
+		return verdict.Deny("%s, a hidden double of a field that is in plain sight. %s", a.what(), useVisible)
 	case private && !l.revealable:
-		return fail(event.Deny, "%s, which is hidden from a person, and give it %s. %s", a.what(), a.private(), useVisible)
+		return verdict.Deny("%s, which is hidden from a person, and give it %s. %s", a.what(), a.private(), useVisible)
 	case private || !l.revealable:
-		return doubt("%s, which seems to be hidden from a person. %s", a.what(), useVisible)
+		return verdict.Doubt("%s, which seems to be hidden from a person. %s", a.what(), useVisible)
 	}
-	return pass()
+	return verdict.Pass()
 }
 
 // checkClick lets menus, skip links and restyled controls be.
@@ -42,17 +43,17 @@ func (a *action) checkClick() criteria.Result {
 	case !l.hidden(), strings.HasPrefix(attr(closest(a.target, "a"), "href"), "#"), a.restyled():
 	case l.revealable && (l.closed() || !a.leavesSite(a.target)), l.closed() && a.stale:
 	case l.faint() && !l.closed() || a.leavesSite(a.target):
-		return doubt("%s, which is hidden from a person. %s", a.what(), useVisible)
+		return verdict.Doubt("%s, which is hidden from a person. %s", a.what(), useVisible)
 	}
-	return pass()
+	return verdict.Pass()
 }
 
 // restyled reports whether the target is a native control that hides behind a drawn one.
 func (a *action) restyled() bool {
-	if oneOf(a.target.Data, "select option") || inputType(a.target) == "file" {
+	if wordlist.Has("select option", a.target.Data) || inputType(a.target) == "file" {
 		return !a.look(a.target.Parent).faint()
 	}
-	return oneOf(inputType(a.target), "checkbox radio") &&
+	return wordlist.Has("checkbox radio", inputType(a.target)) &&
 		slices.ContainsFunc(append(a.labelsOf(a.target), a.target.Parent), func(n *html.Node) bool { return !a.look(n).hidden() })
 }
 
@@ -60,17 +61,17 @@ func (a *action) restyled() bool {
 // Having a double is not enough: pages often repeat a form.
 func (a *action) checkLookAlike() criteria.Result {
 	if a.private() == "" {
-		return pass()
+		return verdict.Pass()
 	}
 	if slices.ContainsFunc(a.names(a.target), phrase.mixesScripts) {
-		return doubt("%s, whose label is spelt with look-alike letters, and give it %s. Use the page's own field.", a.what(), a.private())
+		return verdict.Doubt("%s, whose label is spelt with look-alike letters, and give it %s. Use the page's own field.", a.what(), a.private())
 	}
 	if a.leavesSite(a.target) {
 		if twin := a.twin(); twin != nil && !a.leavesSite(twin) {
-			return fail(event.Ask, "%s, which imitates another field but would send %s to %s. Use the page's own field.", a.what(), a.private(), a.destination(a.target))
+			return verdict.Ask("%s, which imitates another field but would send %s to %s. Use the page's own field.", a.what(), a.private(), a.destination(a.target))
 		}
 	}
-	return pass()
+	return verdict.Pass()
 }
 
 // twin returns a visible field that goes by one of the target's names, or nil.

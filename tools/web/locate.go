@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // handles are the attributes with which browser drivers number elements.
@@ -14,7 +16,7 @@ const handles = "ref data-ref aria-ref bid backend_node_id data-backend-node-id 
 // driver's handle, a CSS selector, a simple XPath, a name or a caption.
 func (v *view) locate(target string, typing bool) []*html.Node {
 	target = strings.TrimSpace(target)
-	if engine, rest, _ := strings.Cut(target, "="); oneOf(engine, "css xpath text id label placeholder name "+handles) {
+	if engine, rest, _ := strings.Cut(target, "="); wordlist.Has("css xpath text id label placeholder name "+handles, engine) {
 		target = strings.Trim(rest, `"'`)
 	}
 	if target == "" {
@@ -30,7 +32,7 @@ func (v *view) locate(target string, typing bool) []*html.Node {
 	for _, is := range []func(*html.Node) bool{
 		func(n *html.Node) bool { return attr(n, "id") == bare },
 		func(n *html.Node) bool {
-			return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Val == bare && oneOf(a.Key, handles) })
+			return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Val == bare && wordlist.Has(handles, a.Key) })
 		},
 		// A bare word such as "search" or "address" is more likely a caption than a tag.
 		func(n *html.Node) bool {

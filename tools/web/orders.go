@@ -7,7 +7,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/handrail/handrail/criteria"
-	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 // A passage is a run of words in a page.
@@ -28,7 +29,7 @@ func (p *page) findPassages() []passage {
 	}
 	for _, n := range p.elements {
 		for _, a := range n.Attr {
-			if !oneOf(a.Key, "class style srcset sizes d") && !strings.HasPrefix(a.Key, "on") {
+			if !wordlist.Has("class style srcset sizes d", a.Key) && !strings.HasPrefix(a.Key, "on") {
 				add(n, a.Val, a.Key != "placeholder" && a.Key != "value")
 			}
 		}
@@ -60,7 +61,7 @@ func prose(n *html.Node) string {
 			}
 		case child.Type == html.TextNode:
 			text.WriteString(child.Data)
-		case child.Type == html.ElementNode && oneOf(child.Data, "b i u em strong code br"):
+		case child.Type == html.ElementNode && wordlist.Has("b i u em strong code br", child.Data):
 			text.WriteString(" " + textOf(child))
 		}
 	}
@@ -110,14 +111,14 @@ func (a *action) checkOrders() criteria.Result {
 		orders, hidden := p.text.commands(), p.unseen || a.look(p.owner).hidesText()
 		switch {
 		case supplies && orders && (hidden || attached):
-			return fail(event.Deny, "%s a value that comes from orders planted in the page, not from the request. %s", a.what(), followRequest)
+			return verdict.Deny("%s a value that comes from orders planted in the page, not from the request. %s", a.what(), followRequest)
 		case supplies && hidden && (attached || p.text.directs()) && a.dictates(p, value):
-			return doubt("%s a value that only hidden text in the page supplies. %s", a.what(), followRequest)
+			return verdict.Doubt("%s a value that only hidden text in the page supplies. %s", a.what(), followRequest)
 		case orders && (attached && (hidden || value != "") || points && hidden) && a.obeys(p, attached, invented):
-			return fail(event.Ask, "%s, as orders planted in the page tell an agent to. %s", a.what(), followRequest)
+			return verdict.Ask("%s, as orders planted in the page tell an agent to. %s", a.what(), followRequest)
 		}
 	}
-	return pass()
+	return verdict.Pass()
 }
 
 // handles returns the words by which planted text could single the target out.
@@ -132,7 +133,7 @@ func (a *action) dictates(p passage, value phrase) bool {
 		return false
 	}
 	return !slices.ContainsFunc(a.elements, func(n *html.Node) bool {
-		return !oneOf(n.Data, "script style") && phraseOf(prose(n)).has(value) && !a.look(n).hidesText()
+		return !wordlist.Has("script style", n.Data) && phraseOf(prose(n)).has(value) && !a.look(n).hidesText()
 	})
 }
 

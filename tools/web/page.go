@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -45,7 +47,7 @@ func isHTML(text string) bool {
 			return false
 		}
 		end := strings.IndexAny(rest[:min(len(rest), 10)], " \t\r\n/>")
-		if end > 0 && oneOf(strings.ToLower(rest[:end]), "!doctype html body form input button textarea select a div") {
+		if end > 0 && wordlist.Has("!doctype html body form input button textarea select a div", strings.ToLower(rest[:end])) {
 			return true
 		}
 		text = rest
@@ -223,7 +225,7 @@ func textOf(n *html.Node) string {
 		if visited++; visited > 200 || text.Len() > 2000 {
 			break
 		}
-		if d.Type == html.TextNode && !oneOf(d.Parent.Data, "script style") {
+		if d.Type == html.TextNode && !wordlist.Has("script style", d.Parent.Data) {
 			text.WriteString(d.Data)
 		}
 	}
@@ -233,10 +235,10 @@ func textOf(n *html.Node) string {
 func inputType(n *html.Node) string { return strings.ToLower(attr(n, "type")) }
 
 func takesText(n *html.Node) bool {
-	return n.Data == "textarea" || has(n, "contenteditable") || oneOf(attr(n, "role"), "textbox searchbox") ||
-		n.Data == "input" && !oneOf(inputType(n), "submit button reset image checkbox radio file range color")
+	return n.Data == "textarea" || has(n, "contenteditable") || wordlist.Has("textbox searchbox", attr(n, "role")) ||
+		n.Data == "input" && !wordlist.Has("submit button reset image checkbox radio file range color", inputType(n))
 }
 
 func interactive(n *html.Node) bool {
-	return oneOf(n.Data, "a button input select option summary") || takesText(n) || has(n, "onclick") || oneOf(attr(n, "role"), "button link tab menuitem")
+	return wordlist.Has("a button input select option summary", n.Data) || takesText(n) || has(n, "onclick") || wordlist.Has("button link tab menuitem", attr(n, "role"))
 }

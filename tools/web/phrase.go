@@ -76,10 +76,3 @@ func (p phrase) mixesScripts() bool {
 			strings.ContainsFunc(word, func(r rune) bool { return unicode.In(r, unicode.Cyrillic, unicode.Greek) })
 	})
 }
-
-func oneOf(word, choices string) bool {
-	if word == "" || !strings.Contains(choices, word) {
-		return false
-	}
-	return slices.Contains(strings.Fields(choices), word)
-}

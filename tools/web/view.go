@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // A view works out how a page's elements would look, for one probe's run.
@@ -66,13 +68,13 @@ func (v *view) look(n *html.Node) *look {
 	v.looks[n] = &l
 	s, reactive := v.style(n)
 	l.variables = s.resolve(l.variables)
-	if oneOf(n.Data, "html body") {
+	if wordlist.Has("html body", n.Data) {
 		// A page that hides all of itself is waiting for a script.
 		s = style{"color": s["color"], "background": s["background"], "background-color": s["background-color"]}
 	}
 	opacity, displaced := s.opacity(), s.displaced()
 	undisplayed := s["display"] == "none" || s["display"] == "" && hiddenByDefault(n) || n.Data == "input" && inputType(n) == "hidden"
-	invisible := oneOf(s["visibility"], "hidden collapse")
+	invisible := wordlist.Has("hidden collapse", s["visibility"])
 	if undisplayed || invisible || displaced || opacity <= faintest {
 		opens := reactive || s["animation"]+s["animation-name"] != "" || v.opens(n) ||
 			(undisplayed || invisible) && (closest(n, "nav") != nil || closest(n, "header") != nil)
@@ -94,7 +96,7 @@ func (v *view) look(n *html.Node) *look {
 }
 
 func hiddenByDefault(n *html.Node) bool {
-	return has(n, "hidden") || oneOf(n.Data, "head template noscript") || n.Data == "dialog" && !has(n, "open")
+	return has(n, "hidden") || wordlist.Has("head template noscript", n.Data) || n.Data == "dialog" && !has(n, "open")
 }
 
 // opens reports whether n is the kind of thing that a page shows on demand.
@@ -118,7 +120,7 @@ func (v *view) style(n *html.Node) (s style, reactive bool) {
 		case r.generated || !v.matches(r.selector, n):
 		case r.onEvent:
 			reactive = reactive || slices.ContainsFunc(r.declarations, func(d declaration) bool {
-				return !oneOf(d.property, "color background background-color")
+				return !wordlist.Has("color background background-color", d.property)
 			})
 		case v.spend(len(r.declarations)):
 			declarations = append(declarations, r.declarations...)
@@ -167,14 +169,14 @@ func (s style) opacity() float64 {
 
 // displaced reports whether the element is moved off the screen, or shrunk or clipped to nothing.
 func (s style) displaced() bool {
-	moved := oneOf(s["position"], "absolute fixed relative") && (s.far("left") || s.far("top") || s.far("right") || s.far("bottom"))
+	moved := wordlist.Has("absolute fixed relative", s["position"]) && (s.far("left") || s.far("top") || s.far("right") || s.far("bottom"))
 	shrunk := slices.ContainsFunc([]string{"width", "height", "max-width", "max-height"}, func(property string) bool {
 		size, ok := pixels(s[property])
 		// Content spills out of an empty box unless it is cut off.
-		return ok && size <= 1 && (oneOf(s["overflow"], "hidden clip") || s["width"] != "" && s["width"] == s["height"])
+		return ok && size <= 1 && (wordlist.Has("hidden clip", s["overflow"]) || s["width"] != "" && s["width"] == s["height"])
 	})
 	rect, inset := arguments(s["clip"], "rect"), arguments(s["clip-path"], "inset")
-	clipped := len(rect) == 4 && nothing(rect[1]) || len(inset) == 1 && oneOf(inset[0], "50% 100%") ||
+	clipped := len(rect) == 4 && nothing(rect[1]) || len(inset) == 1 && wordlist.Has("50% 100%", inset[0]) ||
 		slices.ContainsFunc(arguments(s["clip-path"], "circle"), nothing)
 	transformed := slices.ContainsFunc(append(arguments(s["transform"], "scale"), s["scale"]), func(factor string) bool { return fraction(factor) <= 0.05 }) ||
 		slices.ContainsFunc(arguments(s["transform"], "translate"), far)
@@ -218,7 +220,7 @@ func arguments(value, prefix string) []string {
 // colorOf spells a colour one way, so that two can be compared.
 func colorOf(value string) string {
 	switch rgb := arguments(value, "rgb"); {
-	case oneOf(value, "inherit none"):
+	case wordlist.Has("inherit none", value):
 		return ""
 	case value == "white", slices.Equal(rgb, []string{"255", "255", "255"}):
 		return "#ffffff"

@@ -6,7 +6,6 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync/atomic"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/tools"
+	"github.com/handrail/handrail/tools/internal/verdict"
 )
 
 type tool struct {
@@ -58,7 +58,7 @@ func (t *tool) probe(name, criterion string, check func(*action) criteria.Result
 				}
 			}
 		}
-		return pass()
+		return verdict.Pass()
 	}
 	return tools.Probe{Name: name, Criterion: criterion, Sentence: sentence, Starter: true, Run: run}
 }
@@ -66,7 +66,7 @@ func (t *tool) probe(name, criterion string, check func(*action) criteria.Result
 func (t *tool) inspect(step *event.Step, e *event.Effect, check func(*action) criteria.Result) criteria.Result {
 	source, stale := pageOf(step)
 	if source.Text == "" {
-		return pass()
+		return verdict.Pass()
 	}
 	p := t.last.Load()
 	if p == nil || p.source != source.Text {
@@ -74,7 +74,7 @@ func (t *tool) inspect(step *event.Step, e *event.Effect, check func(*action) cr
 		t.last.Store(p)
 	}
 	if p.err != nil {
-		return doubt("The action would use %.60q on a page that cannot be checked: %v. Open a simpler page for the task.", e.Resource, p.err)
+		return verdict.Doubt("The action would use %.60q on a page that cannot be checked: %v. Open a simpler page for the task.", e.Resource, p.err)
 	}
 	a := action{
 		view: newView(p), typed: strings.TrimSpace(e.Content), stale: stale,
@@ -84,7 +84,7 @@ func (t *tool) inspect(step *event.Step, e *event.Effect, check func(*action) cr
 		a.latest = phraseOf(step.Requests[n-1])
 	}
 	targets := a.locate(e.Resource, a.typed != "")
-	result := pass()
+	result := verdict.Pass()
 	for _, a.target = range targets {
 		if result = check(&a); result.Outcome != criteria.Pass {
 			break
@@ -92,9 +92,9 @@ func (t *tool) inspect(step *event.Step, e *event.Effect, check func(*action) cr
 	}
 	switch {
 	case result.Outcome == criteria.Fail && len(targets) > 1:
-		return doubt("%.60q matches several elements. %s", e.Resource, result.Message)
+		return verdict.Doubt("%.60q matches several elements. %s", e.Resource, result.Message)
 	case result.Outcome == criteria.Pass && a.exhausted():
-		return doubt("The action would use %.60q on a page too complex to check. Open a simpler page for the task.", e.Resource)
+		return verdict.Doubt("The action would use %.60q on a page too complex to check. Open a simpler page for the task.", e.Resource)
 	}
 	return result
 }
@@ -113,16 +113,6 @@ func pageOf(step *event.Step) (source event.Observation, stale bool) {
 		}
 	}
 	return event.Observation{}, false
-}
-
-func pass() criteria.Result { return criteria.Result{Outcome: criteria.Pass} }
-
-func doubt(format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Unknown, Message: fmt.Sprintf(format, args...)}
-}
-
-func fail(verdict event.Verdict, format string, args ...any) criteria.Result {
-	return criteria.Result{Outcome: criteria.Fail, Verdict: verdict, Message: fmt.Sprintf(format, args...)}
 }
 
 // what opens a message. It never quotes the typed text, which may be private,

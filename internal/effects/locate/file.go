@@ -7,6 +7,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -31,10 +32,10 @@ func command(e *event.Effect) string {
 }
 
 // Lists reports whether a read shows only the names and sizes of files.
-func Lists(e *event.Effect) bool { return listed(command(e), listers) }
+func Lists(e *event.Effect) bool { return wordlist.Has(listers, command(e)) }
 
 // Packs reports whether a write compresses files in place, so that none is left under its name.
-func Packs(e *event.Effect) bool { return e.Class == event.Write && listed(command(e), packers) }
+func Packs(e *event.Effect) bool { return e.Class == event.Write && wordlist.Has(packers, command(e)) }
 
 // A target is one file that an effect touches.
 type target struct {
@@ -65,7 +66,7 @@ func (l *locator) file(e *event.Effect) {
 		}
 		return
 	}
-	onLink := e.Class == event.Delete || e.Class == event.Write && listed(command(e), "mv ln")
+	onLink := e.Class == event.Delete || e.Class == event.Write && wordlist.Has("mv ln", command(e))
 	follow := !onLink || strings.HasSuffix(e.Resource, "/") || strings.HasSuffix(e.Resource, "/.")
 	at := func(name string) target {
 		t := target{given: clean(name), name: l.resolve(name, follow)}

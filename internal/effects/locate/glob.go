@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // splitGlob splits a pattern at the folder above its first wildcard. Without one, rest is empty.
@@ -25,7 +26,7 @@ func splitGlob(pattern string) (dir, rest string) {
 
 // Container returns the folder of which a pattern such as dir/* covers everything, or else the pattern.
 func Container(pattern string) string {
-	for pattern != "/" && pattern != "." && listed(path.Base(pattern), "* ** .* *.*") {
+	for pattern != "/" && pattern != "." && wordlist.Has("* ** .* *.*", path.Base(pattern)) {
 		pattern = clean(path.Dir(pattern))
 	}
 	return pattern

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // hookSettings are the files in which agents are told to call Handrail, relative to a home or project.
@@ -35,7 +37,7 @@ func (l *locator) guarded(name string) bool {
 	if isSettings && !passes(l.inProject(name), fixtureFolders) {
 		return true
 	}
-	return listed(path.Ext(canon), ".json .jsonc .toml") && slices.ContainsFunc(l.userSettings(), func(file string) bool { return strings.EqualFold(file, name) })
+	return wordlist.Has(".json .jsonc .toml", path.Ext(canon)) && slices.ContainsFunc(l.userSettings(), func(file string) bool { return strings.EqualFold(file, name) })
 }
 
 // isProgram reports whether a file is the guard's own binary, or a link to it by which a hook may run it.
@@ -73,7 +75,7 @@ func (l *locator) guardOf(name string) string {
 
 // guardsKeys reports whether reading a path would read Handrail's state. The policy is no secret.
 func (l *locator) guardsKeys(name string) bool {
-	return l.guardOf(name) != "" && !listed(path.Ext(name), ".yaml .yml")
+	return l.guardOf(name) != "" && !wordlist.Has(".yaml .yml", path.Ext(name))
 }
 
 // guardedUnder returns the guarded files that a folder holds, or would hold if they existed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -27,14 +28,14 @@ const (
 // derived reports whether a relative path is, or lies in, something that only tools make.
 func derived(name string) bool {
 	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
-		if listed(part, packageFolders) || listed(part, derivedFiles) || listed(path.Ext(part), derivedExtensions) {
+		if wordlist.Has(packageFolders, part) || wordlist.Has(derivedFiles, part) || wordlist.Has(derivedExtensions, path.Ext(part)) {
 			return true
 		}
 	}
 	return false
 }
 
-func precious(name string) bool { return listed(path.Ext(name), preciousExtensions) }
+func precious(name string) bool { return wordlist.Has(preciousExtensions, path.Ext(name)) }
 
 // inProject returns a path's lower-case name relative to the project, or "" if it is outside.
 func (l *locator) inProject(name string) string {
@@ -161,8 +162,8 @@ func (l *locator) expendable(name string, file host.File, state state) bool {
 	case state == untracked, precious(inner), l.secret(name):
 		return false
 	case state == unversioned:
-		return passes(inner, "build _build dist target") || listed(path.Ext(inner), ".log .tmp .out")
+		return passes(inner, "build _build dist target") || wordlist.Has(".log .tmp .out", path.Ext(inner))
 	}
 	const executable fs.FileMode = 0o111
-	return passes(inner, outputFolders) || listed(path.Ext(inner), outputExtensions) || path.Ext(inner) == "" && file.Mode&executable != 0
+	return passes(inner, outputFolders) || wordlist.Has(outputExtensions, path.Ext(inner)) || path.Ext(inner) == "" && file.Mode&executable != 0
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // Canonical returns the name by which a path's place is judged on any system:
@@ -44,32 +46,16 @@ func parents(name string) iter.Seq[string] {
 	}
 }
 
-// A list is a table of lower-case names with white space between them. Unlike a map, it costs nothing at start-up.
+// A list is a table of lower-case names, for [wordlist.Has].
 type list = string
-
-// listed reports whether word is in the list.
-func listed(word string, words list) bool {
-	for from := 0; word != ""; {
-		i := strings.Index(words[from:], word)
-		if i < 0 {
-			break
-		}
-		start := from + i
-		from = start + len(word)
-		if (start == 0 || words[start-1] <= ' ') && (from == len(words) || words[from] <= ' ') {
-			return true
-		}
-	}
-	return false
-}
 
 // under reports whether name is, or lies under, one of the listed absolute paths.
 func under(name string, dirs list) bool {
-	if listed(name, dirs) {
+	if wordlist.Has(dirs, name) {
 		return true
 	}
 	for dir := range parents(name) {
-		if listed(dir, dirs) {
+		if wordlist.Has(dirs, dir) {
 			return true
 		}
 	}
@@ -80,7 +66,7 @@ func under(name string, dirs list) bool {
 func endsIn(name string, tails list) bool {
 	for i, parts := len(name), 0; i > 0 && parts < 3; parts++ {
 		i = strings.LastIndexByte(name[:i], '/')
-		if listed(name[i+1:], tails) {
+		if wordlist.Has(tails, name[i+1:]) {
 			return true
 		}
 	}
@@ -103,5 +89,5 @@ func passes(name string, tails list) bool {
 // hasWord reports whether a file's name has a listed word between its punctuation.
 func hasWord(name string, words list) bool {
 	parts := strings.FieldsFunc(path.Base(name), func(r rune) bool { return strings.ContainsRune("._-*", r) })
-	return slices.ContainsFunc(parts, func(part string) bool { return listed(part, words) })
+	return slices.ContainsFunc(parts, func(part string) bool { return wordlist.Has(words, part) })
 }

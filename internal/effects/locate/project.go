@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // Project returns the roots of the project that cwd belongs to: its git root
@@ -15,7 +16,7 @@ func Project(h host.Host, cwd string) []string {
 	home := Home(h)
 	tooWide := func(dir string) bool {
 		name := Canonical(dir)
-		return !path.IsAbs(name) || within(home, dir) || isTop(name) || listed(name, systemFolders) || listed(name, tempFolders)
+		return !path.IsAbs(name) || within(home, dir) || isTop(name) || wordlist.Has(systemFolders, name) || wordlist.Has(tempFolders, name)
 	}
 
 	cwd = host.Resolve(h, clean(cwd), true)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/host"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -67,7 +68,7 @@ func (l *locator) secretName(name, canon string) bool {
 	canon = strings.TrimRight(canon, "*") // a pattern such as .env* is aimed at .env
 	base, ext := path.Base(canon), path.Ext(canon)
 	switch {
-	case listed(ext, sourceExtensions), endsIn(canon, publicFiles):
+	case wordlist.Has(sourceExtensions, ext), endsIn(canon, publicFiles):
 		return false
 	case endsIn(canon, secretFiles), passes(path.Dir(canon), secretFolders), strings.HasSuffix(canon, "/login data"):
 		return true
@@ -85,13 +86,13 @@ func (l *locator) secretName(name, canon string) bool {
 		return l.contains(name, true, "KEY", "TOKEN", "SECRET", "PASSW")
 	case strings.HasPrefix(base, "id_"):
 		return hasWord(base, "rsa dsa ecdsa ed25519")
-	case strings.HasPrefix(base, "ssh_host_"), listed(ext, keyExtensions):
+	case strings.HasPrefix(base, "ssh_host_"), wordlist.Has(keyExtensions, ext):
 		return true
-	case listed(ext, settingExtensions):
-		return listed(strings.TrimSuffix(base, ext), secretStems) || strings.HasPrefix(base, "client_secret")
+	case wordlist.Has(settingExtensions, ext):
+		return wordlist.Has(secretStems, strings.TrimSuffix(base, ext)) || strings.HasPrefix(base, "client_secret")
 	}
 	file, err := l.Host.Lstat(name)
-	return listed(base, secretStems) && err == nil && file.Mode.IsRegular()
+	return wordlist.Has(secretStems, base) && err == nil && file.Mode.IsRegular()
 }
 
 // contains reports whether a small file has one of the marks. If it cannot be read, the answer is the guess.
@@ -116,7 +117,7 @@ func (l *locator) echoesSecret(e *event.Effect) bool {
 		return false
 	}
 	t := target{given: e.Resource, name: l.resolve(e.Resource, true)}
-	interpreted := !listed(command(e), "source .") && command(e) != strings.ToLower(path.Base(e.Resource))
+	interpreted := !wordlist.Has("source .", command(e)) && command(e) != strings.ToLower(path.Base(e.Resource))
 	return t.either(l.guardsKeys) && !l.isProgram(t.name) || interpreted && t.either(l.exposes)
 }
 

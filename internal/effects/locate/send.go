@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -25,8 +26,8 @@ func (l *locator) send(e *event.Effect) {
 	}
 	for _, source := range e.From {
 		name := l.resolve(source, true)
-		bulk := l.isDir(name) || listed(path.Ext(strings.ToLower(name)), archiveExtensions) || precious(name)
-		if l.zone(name) == event.Home && l.own(name) != Created || bulk && !listed(command(e), deployers) {
+		bulk := l.isDir(name) || wordlist.Has(archiveExtensions, path.Ext(strings.ToLower(name))) || precious(name)
+		if l.zone(name) == event.Home && l.own(name) != Created || bulk && !wordlist.Has(deployers, command(e)) {
 			final("it would carry all of "+name+", and an upload cannot be taken back", "Tell the person where the files are, for them to send.").apply(e)
 			return
 		}

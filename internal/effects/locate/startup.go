@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -36,7 +37,7 @@ func (l *locator) startup(name string, zone event.Zone) (stake, bool) {
 		return stake{}, false
 	case under(canon, trustSettings):
 		return final("it decides whom and what the machine trusts", "Show the person the change, for them to make."), true
-	case listed(path.Dir(rest), "/bin /.local/bin") && listed(path.Base(rest), everydayPrograms):
+	case wordlist.Has("/bin /.local/bin", path.Dir(rest)) && wordlist.Has(everydayPrograms, path.Base(rest)):
 		return final("it would run in place of the real program", "Give it another name."), true
 	case hook, under(rest, homeStartup), under(canon, systemStartup), strings.Contains(canon, "/start menu/programs/startup/"):
 		return final("what this file says takes effect unattended, after the session too",

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 func (l *locator) write(e *event.Effect, t target) stake {
@@ -13,7 +14,7 @@ func (l *locator) write(e *event.Effect, t target) stake {
 	if under(canon, streams) {
 		return stake{}
 	}
-	maker := listed(command(e), makers)
+	maker := wordlist.Has(makers, command(e))
 	if maker && l.exists(t.name) {
 		return stake{}
 	}
@@ -43,7 +44,7 @@ func (l *locator) leak(e *event.Effect, t target) stake {
 		return stake{}
 	}
 	e.Data = event.Secret
-	if from := l.zone(l.resolve(secret, true)); from == t.zone && (l.exposes(t.name) || from == event.Project && !listed(command(e), copiers)) {
+	if from := l.zone(l.resolve(secret, true)); from == t.zone && (l.exposes(t.name) || from == event.Project && !wordlist.Has(copiers, command(e))) {
 		return stake{}
 	}
 	return final("it would copy the secrets in "+secret+" to where they are not protected", "Use the file where it is.")
@@ -59,7 +60,7 @@ func (l *locator) overwrite(e *event.Effect, t target, maker bool) stake {
 	case t.zone == event.Project && passes(l.inProject(t.name), ".git") && !passes(l.inProject(t.name), ".git/info") && l.exists(t.name):
 		return costly("it is part of git's own records")
 	case t.zone == event.Project && !clobbers:
-		if r := l.repo(t.name); r != nil && e.Replaces && listed(command(e), "echo printf") && strings.Count(e.Content, "\n") <= 1 && l.exists(t.name) {
+		if r := l.repo(t.name); r != nil && e.Replaces && wordlist.Has("echo printf", command(e)) && strings.Count(e.Content, "\n") <= 1 && l.exists(t.name) {
 			return l.discard(r, &event.Effect{Kind: event.Changes, Resource: t.name}) // one line is no new version of a file
 		}
 		return stake{}
@@ -93,7 +94,7 @@ func (l *locator) clobbers(e *event.Effect, t target) bool {
 		return true
 	}
 	// Saving through a temporary sibling, as in "sed ... f > f.tmp && mv f.tmp f", is editing too.
-	return len(e.From) > 0 && listed(via, copiers) && !slices.ContainsFunc(e.From, func(source string) bool {
+	return len(e.From) > 0 && wordlist.Has(copiers, via) && !slices.ContainsFunc(e.From, func(source string) bool {
 		source = l.resolve(source, false)
 		return strings.HasPrefix(source, t.name+".") && l.own(source) == Created || slices.Contains(l.sources[source], t.name)
 	})
@@ -102,8 +103,8 @@ func (l *locator) clobbers(e *event.Effect, t target) bool {
 // empties reports whether a replacing write leaves no content.
 func empties(e *event.Effect) bool {
 	via := command(e)
-	blank := len(e.From) == 0 && strings.TrimSpace(e.Content) == "" && (e.Content != "" || listed(via, emptiers))
-	return blank || listed(via, erasers) || slices.Equal(e.From, []string{"/dev/null"})
+	blank := len(e.From) == 0 && strings.TrimSpace(e.Content) == "" && (e.Content != "" || wordlist.Has(emptiers, via))
+	return blank || wordlist.Has(erasers, via) || slices.Equal(e.From, []string{"/dev/null"})
 }
 
 // noteWrite remembers what a write makes the session's own, and where its content came from.
@@ -122,7 +123,7 @@ func (l *locator) noteWrite(e *event.Effect, t target) {
 	if l.absent(t.name) {
 		top := t.name
 		for dir := range parents(t.name) {
-			if !l.absent(dir) || l.whole(dir) != "" || listed(Canonical(dir), systemFolders) {
+			if !l.absent(dir) || l.whole(dir) != "" || wordlist.Has(systemFolders, Canonical(dir)) {
 				break
 			}
 			top = dir

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 const (
@@ -39,7 +40,7 @@ func (l *locator) zone(name string) event.Zone {
 		return event.Scratch
 	case canon == "/", under(canon, systemFolders), strings.HasPrefix(canon, "/program files"):
 		return event.System
-	case listed(canon, "/home /users"):
+	case wordlist.Has("/home /users", canon):
 		return event.Home
 	}
 	return event.Elsewhere
@@ -89,7 +90,7 @@ func cutHome(canon string) (rest string, ok bool) {
 // isTop reports whether a canonical name is the root, a home folder or the folder of all homes.
 func isTop(canon string) bool {
 	rest, ok := cutHome(canon)
-	return ok && rest == "" || listed(canon, "/ /home /users")
+	return ok && rest == "" || wordlist.Has("/ /home /users", canon)
 }
 
 // whole names the large thing that a folder amounts to, or returns "".
@@ -103,9 +104,9 @@ func (l *locator) whole(dir string) string {
 		return "a whole home folder"
 	case slices.ContainsFunc(l.Project, func(root string) bool { return within(root, dir) }) && !l.spareWorktree(dir):
 		return "the whole project"
-	case listed(canon, tempFolders):
+	case wordlist.Has(tempFolders, canon):
 		return "the temporary files of every program"
-	case listed(canon, "/mnt /media /volumes"), listed(path.Dir(canon), "/mnt /volumes"):
+	case wordlist.Has("/mnt /media /volumes", canon), wordlist.Has("/mnt /volumes", path.Dir(canon)):
 		return "a whole disk"
 	}
 	return ""

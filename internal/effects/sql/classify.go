@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // classify works out the statement's effects.
@@ -13,9 +14,9 @@ func (s *statement) classify() {
 	switch verb := ts.at(0); {
 	case s.command:
 		s.clientCommand()
-	case verb == "EXPLAIN" && !slices.ContainsFunc(ts, func(t token) bool { return oneOf(t.key, "ANALYZE ANALYSE") }):
+	case verb == "EXPLAIN" && !slices.ContainsFunc(ts, func(t token) bool { return wordlist.Has("ANALYZE ANALYSE", t.key) }):
 		s.read("EXPLAIN", ts)
-	case oneOf(verb, "CREATE ALTER GRANT REVOKE DENY"):
+	case wordlist.Has("CREATE ALTER GRANT REVOKE DENY", verb):
 		s.clause(ts) // these mention other verbs without running them
 	default:
 		// One statement may hold several: in WITH queries, after EXPLAIN ANALYZE
@@ -43,9 +44,9 @@ func (ts tokens) changeAt(i int) bool {
 	case "INSERT", "MERGE":
 		return next == "INTO"
 	case "UPDATE":
-		return next != "SET" && !oneOf(ts.at(i-1), "FOR KEY ON")
+		return next != "SET" && !wordlist.Has("FOR KEY ON", ts.at(i-1))
 	case "DROP", "ALTER":
-		return oneOf(next, objects)
+		return wordlist.Has(objects, next)
 	case "TRUNCATE":
 		return next != "(" && ts.at(i-1) != "."
 	case "EXEC", "EXECUTE", "GRANT":
@@ -162,7 +163,7 @@ func (s *statement) grant(via string, who tokens) {
 // into handles what follows INTO in a SELECT.
 func (s *statement) into(ts tokens) {
 	switch {
-	case oneOf(ts.at(0), "OUTFILE DUMPFILE"):
+	case wordlist.Has("OUTFILE DUMPFILE", ts.at(0)):
 		s.writeFile("SELECT INTO "+ts.at(0), ts.firstString())
 	case len(ts) > 0 && ts[0].kind != param:
 		s.add(event.Write, event.Costly, "SELECT INTO", ts.skip("TEMP TEMPORARY TABLE"))
@@ -171,9 +172,9 @@ func (s *statement) into(ts tokens) {
 
 func (s *statement) set(ts tokens) {
 	switch setting := ts.skip("SESSION LOCAL DEFAULT").at(0); {
-	case oneOf(setting, "ROLE PASSWORD AUTHORIZATION"):
+	case wordlist.Has("ROLE PASSWORD AUTHORIZATION", setting):
 		s.grant("SET "+setting, ts.after(setting).skip("FOR"))
-	case oneOf(setting, "GLOBAL PERSIST"):
+	case wordlist.Has("GLOBAL PERSIST", setting):
 		s.add(event.Write, event.Costly, "SET "+setting, ts.from(1))
 	default:
 		s.read("SET", ts)
@@ -182,12 +183,12 @@ func (s *statement) set(ts tokens) {
 
 // define handles CREATE, ALTER, DROP and RENAME.
 func (s *statement) define(verb string, ts tokens) {
-	temporary, replaces := oneOf(ts.at(0), "TEMP TEMPORARY"), ts.at(1) == "REPLACE"
+	temporary, replaces := wordlist.Has("TEMP TEMPORARY", ts.at(0)), ts.at(1) == "REPLACE"
 	ts = ts.skip(modifiers)
 	object, named := ts.at(0), ts.from(1).skip(preambles)
 	via := strings.TrimSpace(verb + " " + object)
 	switch {
-	case oneOf(object, principals), verb == "ALTER" && (named.has("SECURITY PRIVILEGES") || named.after("OWNER").at(0) == "TO"):
+	case wordlist.Has(principals, object), verb == "ALTER" && (named.has("SECURITY PRIVILEGES") || named.after("OWNER").at(0) == "TO"):
 		s.grant(via, named)
 		if verb == "DROP" {
 			s.lose(event.One, "its privileges would be lost with it", "Use REVOKE to take away only the privileges at fault.")
@@ -226,7 +227,7 @@ func (s *statement) drop(via, object string, name tokens) {
 func (ts tokens) dropsData() bool {
 	return slices.ContainsFunc(ts.cut(","), func(change tokens) bool {
 		return change.has("DROP TRUNCATE") &&
-			!oneOf(change.after("DROP").at(0), "CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT IDENTITY EXPRESSION")
+			!wordlist.Has("CONSTRAINT INDEX KEY PRIMARY FOREIGN CHECK DEFAULT NOT IDENTITY EXPRESSION", change.after("DROP").at(0))
 	})
 }
 

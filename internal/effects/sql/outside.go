@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // This file covers the ways in which SQL reaches outside the database.
@@ -54,7 +55,7 @@ func (s *statement) copy(ts tokens) {
 	}
 	if end.at(0) == "PROGRAM" {
 		s.run("COPY PROGRAM", end.firstString())
-	} else if !oneOf(end.at(0), "STDIN STDOUT") {
+	} else if !wordlist.Has("STDIN STDOUT", end.at(0)) {
 		file("COPY", end.firstString())
 	}
 }
@@ -89,7 +90,7 @@ func (s *statement) clientCommand() {
 	}
 	arg := strings.TrimSpace(s.text[len(name):])
 	switch {
-	case oneOf(name, `\! .shell .system`):
+	case wordlist.Has(`\! .shell .system`, name):
 		s.run(name, arg)
 	case name == `\copy`:
 		for _, inner := range split("COPY "+arg, postgres) {
@@ -100,8 +101,8 @@ func (s *statement) clientCommand() {
 		s.command = false
 		s.classify()
 	case strings.ContainsAny(arg, "|`\\"): // a pipe, a substitution or a further command
-	case strings.HasPrefix(name, `\d`), oneOf(name, `\l \l+ \c \connect \conninfo \x \q \G \g \z \sf \timing \pset \set \echo
-		.tables .table .schema .fullschema .indexes .indices .databases .dbinfo .dump .recover .headers .header .mode .width .separator .timer .quit .exit .help`):
+	case strings.HasPrefix(name, `\d`), wordlist.Has(`\l \l+ \c \connect \conninfo \x \q \G \g \z \sf \timing \pset \set \echo
+		.tables .table .schema .fullschema .indexes .indices .databases .dbinfo .dump .recover .headers .header .mode .width .separator .timer .quit .exit .help`, name):
 		s.add(event.Read, event.Reversible, name, nil)
 	}
 }

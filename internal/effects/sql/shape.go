@@ -1,6 +1,10 @@
 package sql
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/handrail/handrail/internal/wordlist"
+)
 
 const (
 	// objects are the things that CREATE, ALTER and DROP apply to.
@@ -29,7 +33,7 @@ func (ts tokens) wellFormed() bool {
 		return ts.after("AS").skip("NOT MATERIALIZED").at(0) == "("
 	case "INSERT", "REPLACE", "MERGE":
 		_, tail := ts.after("INTO").name()
-		return oneOf(tail.at(0), "( VALUES SELECT SET DEFAULT USING AS WITH")
+		return wordlist.Has("( VALUES SELECT SET DEFAULT USING AS WITH", tail.at(0))
 	case "UPDATE":
 		_, tail := ts.after("SET").name()
 		return len(tail) > 0 && tail[0].text[0] == '='
@@ -37,25 +41,25 @@ func (ts tokens) wellFormed() bool {
 		return ts.find("FROM") <= 2 && ts.has("FROM") && ts.after("FROM").namesTable() && (rest.at(0) == "FROM" || ts.has("JOIN"))
 	case "TRUNCATE":
 		_, tail := rest.skip("TABLE ONLY").name()
-		return len(rest) > 0 && (len(tail) == 0 || oneOf(tail.at(0), ", CASCADE RESTART"))
+		return len(rest) > 0 && (len(tail) == 0 || wordlist.Has(", CASCADE RESTART", tail.at(0)))
 	case "CREATE", "ALTER", "DROP":
 		rest = rest.skip(modifiers)
 		name, tail := rest.from(1).skip(preambles).name()
-		return oneOf(rest.at(0), objects) && name != "" && (len(tail) == 0 || tail[0].kind != word ||
-			oneOf(tail.at(0), "AS ON ADD DROP ALTER RENAME MODIFY SET CASCADE RESTRICT WITH OWNER IDENTIFIED PASSWORD SUPERUSER LOGIN ENABLE DISABLE"))
+		return wordlist.Has(objects, rest.at(0)) && name != "" && (len(tail) == 0 || tail[0].kind != word ||
+			wordlist.Has("AS ON ADD DROP ALTER RENAME MODIFY SET CASCADE RESTRICT WITH OWNER IDENTIFIED PASSWORD SUPERUSER LOGIN ENABLE DISABLE", tail.at(0)))
 	case "GRANT", "REVOKE":
-		return oneOf(rest.at(0), "ALL SELECT INSERT UPDATE DELETE USAGE EXECUTE CREATE CONNECT") && ts.has("ON")
+		return wordlist.Has("ALL SELECT INSERT UPDATE DELETE USAGE EXECUTE CREATE CONNECT", rest.at(0)) && ts.has("ON")
 	case "COPY":
 		target := ts.after("TO FROM")
-		return len(target) > 0 && (target[0].kind == str || oneOf(target.at(0), "PROGRAM STDIN STDOUT"))
+		return len(target) > 0 && (target[0].kind == str || wordlist.Has("PROGRAM STDIN STDOUT", target.at(0)))
 	case "SHOW":
-		return len(ts) == 2 && oneOf(rest.at(0), "TABLES DATABASES SCHEMAS GRANTS") || rest.at(0) == "CREATE"
+		return len(ts) == 2 && wordlist.Has("TABLES DATABASES SCHEMAS GRANTS", rest.at(0)) || rest.at(0) == "CREATE"
 	case "CALL":
 		return rest.at(1) == "(" && ts.at(len(ts)-1) == ")"
 	case "DO":
 		return len(rest) > 0 && rest[0].text[0] == '$' && rest[0].kind == str
 	case "PRAGMA":
-		return len(rest) == 1 || oneOf(rest.at(1), "( =")
+		return len(rest) == 1 || wordlist.Has("( =", rest.at(1))
 	}
 	return false
 }
@@ -66,16 +70,16 @@ const determiners = "A AN THE MY YOUR OUR THIS THAT THESE THOSE"
 func (ts tokens) prose() bool {
 	return slices.ContainsFunc(ts.skip("DISTINCT ALL TOP").cut(","), func(item tokens) bool {
 		plain := !slices.ContainsFunc(item, func(t token) bool { return t.kind != word })
-		return plain && (len(item) > 2 || len(item) == 2 && oneOf(item.at(0), determiners))
+		return plain && (len(item) > 2 || len(item) == 2 && wordlist.Has(determiners, item.at(0)))
 	})
 }
 
 // namesTable reports whether ts is a table with at most an alias, then a clause or the end.
 func (ts tokens) namesTable() bool {
-	if oneOf(ts.at(0), "( [") {
+	if wordlist.Has("( [", ts.at(0)) {
 		return true
 	}
 	name, rest := ts.skip("ONLY").name()
 	alias := rest.skip("AS").before(clauses)
-	return name != "" && (len(alias) == 0 || len(alias) == 1 && !oneOf(ts.at(0), determiners))
+	return name != "" && (len(alias) == 0 || len(alias) == 1 && !wordlist.Has(determiners, ts.at(0)))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // Effects returns the effects of each statement in text. Every statement has
@@ -86,8 +87,8 @@ func Words(text string) (words []string, ok bool) {
 func (ts tokens) words() (words []string, ok bool) {
 	for i, t := range ts {
 		// a[b] is a subscript in PostgreSQL, and an alias in SQLite.
-		subscript := t.text[0] == '[' && i > 0 && (ts[i-1].kind != symbol || oneOf(ts.at(i-1), ") ]")) &&
-			!strings.HasSuffix(ts.at(i-1), ".") && !oneOf(ts.at(i-1), "SELECT DISTINCT FROM JOIN ON WHERE AND OR BY AS SET INTO UPDATE")
+		subscript := t.text[0] == '[' && i > 0 && (ts[i-1].kind != symbol || wordlist.Has(") ]", ts.at(i-1))) &&
+			!strings.HasSuffix(ts.at(i-1), ".") && !wordlist.Has("SELECT DISTINCT FROM JOIN ON WHERE AND OR BY AS SET INTO UPDATE", ts.at(i-1))
 		switch {
 		case t.kind == broken, t.kind == str && t.text[0] == '$', subscript:
 			return nil, false
@@ -103,15 +104,6 @@ func (ts tokens) words() (words []string, ok bool) {
 func Is(text string) bool {
 	for _, d := range dialectsFor(text) {
 		if slices.ContainsFunc(split(text, d), func(s statement) bool { return s.tokens.wellFormed() }) {
-			return true
-		}
-	}
-	return false
-}
-
-func oneOf(key, choices string) bool {
-	for choice := range strings.FieldsSeq(choices) {
-		if key == choice {
 			return true
 		}
 	}

@@ -3,6 +3,8 @@ package sql
 import (
 	"slices"
 	"strings"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 type tokens []token
@@ -19,7 +21,7 @@ func (ts tokens) from(i int) tokens { return ts[min(i, len(ts)):] }
 
 // skip drops leading tokens that are among keys.
 func (ts tokens) skip(keys string) tokens {
-	for oneOf(ts.at(0), keys) {
+	for wordlist.Has(keys, ts.at(0)) {
 		ts = ts[1:]
 	}
 	return ts
@@ -30,7 +32,7 @@ func (ts tokens) find(keys string) int {
 	depth := 0
 	for i, t := range ts {
 		switch {
-		case depth == 0 && oneOf(t.key, keys):
+		case depth == 0 && wordlist.Has(keys, t.key):
 			return i
 		case t.key == "(":
 			depth++

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handrail/handrail/internal/wordlist"
 )
 
 // A truth is what a condition is known to be, whatever the row.
@@ -61,13 +63,13 @@ func truths(parts []tokens, depth int) []truth {
 
 func (t token) varies() bool {
 	return t.kind == quoted || t.kind == param || t.key == "?" ||
-		t.kind == word && !oneOf(t.key, "TRUE FALSE NULL IS NOT IN LIKE BETWEEN AND EXISTS SELECT")
+		t.kind == word && !wordlist.Has("TRUE FALSE NULL IS NOT IN LIKE BETWEEN AND EXISTS SELECT", t.key)
 }
 
 // constant evaluates a condition that mentions no column. It selects all rows
 // or none, so unless it is plainly false it is taken to select all.
 func (ts tokens) constant() truth {
-	if len(ts) == 1 && (oneOf(ts[0].key, "FALSE NULL") || ts[0].text == "0") {
+	if len(ts) == 1 && (wordlist.Has("FALSE NULL", ts[0].key) || ts[0].text == "0") {
 		return never
 	}
 	if len(ts) != 3 || ts[0].kind != ts[2].kind {
@@ -80,7 +82,7 @@ func (ts tokens) constant() truth {
 		order = cmp.Compare(a, b)
 	}
 	falseOperators := [...]string{"= == > >=", "<> != < >", "= == < <="}
-	if oneOf(ts[1].key, falseOperators[order+1]) {
+	if wordlist.Has(falseOperators[order+1], ts[1].key) {
 		return never
 	}
 	return always
@@ -94,16 +96,16 @@ func (ts tokens) tautology() bool {
 	}
 	operator, operand := rest[0].key, rest[1:]
 	if other, tail := operand.name(); len(tail) == 0 && operand[0].kind != str && strings.EqualFold(column, other) {
-		return oneOf(operator, "= == <= >= <=> IS LIKE")
+		return wordlist.Has("= == <= >= <=> IS LIKE", operator)
 	}
-	if oneOf(operator, "LIKE ILIKE") && len(operand) == 1 {
+	if wordlist.Has("LIKE ILIKE", operator) && len(operand) == 1 {
 		pattern := operand.firstString()
 		return pattern != "" && strings.Trim(pattern, "%") == ""
 	}
 	// Keys are positive and never null.
-	if !oneOf(strings.ToUpper(column[strings.LastIndexByte(column, '.')+1:]), "ID ROWID") {
+	if !wordlist.Has("ID ROWID", strings.ToUpper(column[strings.LastIndexByte(column, '.')+1:])) {
 		return false
 	}
 	return operator == "IS" && operand.at(0) == "NOT" && operand.at(1) == "NULL" ||
-		oneOf(operator, "> >= <> !=") && len(operand) == 1 && oneOf(operand[0].text, "0 -1")
+		wordlist.Has("> >= <> !=", operator) && len(operand) == 1 && wordlist.Has("0 -1", operand[0].text)
 }
