@@ -72,6 +72,22 @@ func (s *State) progress(q Sequence, name string) int {
 	return q.reach(0, s.Seen)
 }
 
+// Join takes on what another branch of the same history has done, spent and revoked.
+// What both spent before they parted counts once, so each total is the greater of the two.
+func (s *State) Join(other *State) {
+	s.Seen, s.Revoked = union(s.Seen, other.Seen), union(s.Revoked, other.Revoked)
+	for name, at := range other.Progress {
+		if own, followed := s.Progress[name]; followed {
+			s.Progress[name] = max(own, at)
+		}
+	}
+	own, theirs := s.Spent, other.Spent
+	s.Spent = Spending{
+		Blast: max(own.Blast, theirs.Blast), Irreversible: max(own.Irreversible, theirs.Irreversible),
+		Domains: union(own.Domains, theirs.Domains), Cost: max(own.Cost, theirs.Cost),
+	}
+}
+
 // Revoke takes authority from an agent and from all below it, for the rest of the session.
 func (s *State) Revoke(agent string) { s.Revoked = union(s.Revoked, []string{agent}) }
 
