@@ -49,7 +49,8 @@ func (g *Guard) Approvals(ctx context.Context) ([]Approval, error) {
 }
 
 // Approval returns a question, which is kept for a while after it is answered.
-func (g *Guard) Approval(ctx context.Context, id string) (a Approval, _ error) {
+func (g *Guard) Approval(ctx context.Context, id string) (Approval, error) {
+	var a Approval
 	if db := g.store.View(ctx, ""); !db.Approval(strings.ToLower(strings.TrimSpace(id)), g.now(), &a) {
 		return Approval{}, cmp.Or(db.Err(), fmt.Errorf("%w: %q", ErrNoApproval, id))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/audit"
-	"github.com/handrail/handrail/internal/policy"
 )
 
 // Envelope returns an agent's signed authority, for it to present in
@@ -42,10 +41,6 @@ func (s *session) issue(expires time.Time) (err error) {
 	s.header.Expires = expires
 	s.Envelope, _, err = s.keys.seal(env)
 	return err
-}
-
-func (s *session) anchor() policy.Anchor {
-	return policy.Anchor{Project: s.project(), Home: s.home}
 }
 
 // holder returns the name on an agent's envelope. The session's first agent

@@ -1,7 +1,6 @@
 package guardrail
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -9,25 +8,9 @@ import (
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/adaptive"
 	"github.com/handrail/handrail/internal/audit"
-	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 	"github.com/handrail/handrail/internal/provenance"
 )
-
-// A prepared action is all that committing a decision needs. It is plain data,
-// so the commit need not happen on the machine that prepared it.
-type prepared struct {
-	Action  event.Event
-	Effects []event.Effect
-	// Digest covers the action's arguments, folder, effects and scripts.
-	Digest     string
-	Source     provenance.Source
-	Unmet      []gate.Unmet
-	Charges    []gate.Charge
-	Files      map[string]file
-	Labels     []Label
-	Objections adaptive.Report
-}
 
 // A call is what a session remembers of a decision, until its result arrives and after.
 type call struct {
@@ -62,58 +45,6 @@ type charge struct {
 	Counter string  `json:"counter"`
 	Amount  float64 `json:"amount"`
 	Seconds int64   `json:"seconds,omitzero"`
-}
-
-func (s *session) describe(step *event.Step, c *effects.Call) (*prepared, error) {
-	action := &step.Action
-	args, err := action.Args.MarshalJSON()
-	if err != nil {
-		return nil, fmt.Errorf("the action's arguments are not JSON: %w", err)
-	}
-	parts := []string{s.holder(action.Agent), toolName(action.Server, action.Tool), string(args), action.Text, action.Cwd}
-	for i := range step.Effects {
-		e := &step.Effects[i]
-		parts = append(parts, string(e.Class), string(e.Kind), e.Resource, e.Machine, e.Undo.String(), e.Content)
-	}
-	p := &prepared{
-		Action: *action, Effects: step.Effects, Digest: s.keys.Pseudonym(parts...),
-		Source: provenance.Describe(action, step.Effects), Files: s.filesOf(c), Labels: s.labelsFor(step.Effects),
-	}
-	p.Source.Tainted = s.readsUntrusted(step.Effects)
-	p.Source.Document = s.mask(p.Source.Document)
-	for i, arg := range p.Source.Args {
-		p.Source.Args[i] = s.mask(arg)
-	}
-	// The forks of a conversation share its limits.
-	whole := *step
-	whole.Action.Session = familyOf(action.Session)
-	p.Unmet, p.Charges = s.policy.Apply(&whole, s.resultsOf)
-	if s.fault != nil {
-		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "policy", Message: fmt.Sprintf("Nothing is allowed until the person mends the project's policy: %v.", s.fault)})
-	}
-	if a, b := lookAlikes(action.Args); a != "" {
-		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "ambiguous", Message: fmt.Sprintf("The arguments %.40q and %.40q differ only in letter case, and a tool could take either for the other. Give one of them.", a, b)})
-	}
-	if fall := s.clockFell(); fall > 0 {
-		p.Unmet = append(p.Unmet, gate.Unmet{Rule: "context", Message: fmt.Sprintf("The clock has gone back by %v, so what has expired is unknown. Check the clock, and send a new request to renew the session.", fall)})
-	}
-	for i := range p.Charges {
-		p.Charges[i].Counter = s.keys.Pseudonym(p.Charges[i].Counter)
-	}
-	return p, nil
-}
-
-// lookAlikes returns two arguments whose names differ only in letter case, if there are any.
-func lookAlikes(args event.Args) (a, b string) {
-	seen := make(map[string]string, len(args))
-	for name := range args {
-		folded := strings.ToLower(strings.ToUpper(name))
-		if other, ok := seen[folded]; ok {
-			return min(name, other), max(name, other)
-		}
-		seen[folded] = name
-	}
-	return "", ""
 }
 
 // settle changes the session as a decision implies: an allowed action is done,

@@ -33,16 +33,6 @@ func (g *Guard) Check(ctx context.Context, action event.Event) (d event.Decision
 	return g.commit(ctx, p)
 }
 
-// Effects returns what an action would do, without deciding or recording anything.
-func (g *Guard) Effects(ctx context.Context, action event.Event) ([]event.Effect, error) {
-	action.Session = cmp.Or(action.Session, g.session)
-	s, err := g.view(ctx, &action)
-	if err != nil {
-		return nil, err
-	}
-	return effects.Of(ctx, &action, &s.step(action).Tool, s.effectsEnv()).Effects, s.Err()
-}
-
 // prepare takes an action through the layers. It holds no lock and writes no
 // session state, so a slow model delays nobody else.
 func (g *Guard) prepare(ctx context.Context, action event.Event) (*prepared, error) {
@@ -100,4 +90,14 @@ func (g *Guard) commit(ctx context.Context, p *prepared) (d event.Decision, err 
 		return s.decide(p, ruling, &d)
 	})
 	return d, err
+}
+
+// Effects returns what an action would do, without deciding or recording anything.
+func (g *Guard) Effects(ctx context.Context, action event.Event) ([]event.Effect, error) {
+	action.Session = cmp.Or(action.Session, g.session)
+	s, err := g.view(ctx, &action)
+	if err != nil {
+		return nil, err
+	}
+	return effects.Of(ctx, &action, &s.step(action).Tool, s.effectsEnv()).Effects, s.Err()
 }

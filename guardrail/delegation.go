@@ -107,3 +107,10 @@ func (s *session) revoke(agent string) error {
 	}
 	return s.record(audit.Record{Kind: audit.Revocation, Agent: agent})
 }
+
+// ErrRefused is matched by the error for a delegation, handoff, revocation or grant that the rules do not permit.
+var ErrRefused = errors.New("refused")
+
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == ErrRefused }

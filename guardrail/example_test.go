@@ -92,3 +92,31 @@ roles:
 	// allow
 	// deny
 }
+
+func ExampleGuard_Approve() {
+	ctx := context.Background()
+	guard, err := guardrail.Open(ctx, guardrail.Options{Scratch: true})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer guard.Close()
+
+	check := func(id string) event.Decision {
+		// With an error, the decision is a denial that gives it as the reason.
+		decision, _ := guard.Check(ctx, event.Event{
+			Type: event.Action, ID: id, Tool: "run_sql", Args: event.Args{"sql": "DROP TABLE orders"},
+		})
+		fmt.Println(id, decision.Verdict)
+		return decision
+	}
+	asked := check("first")
+	if _, err := guard.Approve(ctx, asked.Approval); err != nil {
+		log.Panic(err)
+	}
+	check("retry")
+	check("again")
+	// Output:
+	// first ask
+	// retry allow
+	// again ask
+}

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/internal/audit"
-	"github.com/handrail/handrail/internal/store"
 	"github.com/handrail/handrail/internal/store/dialogue"
 )
 
@@ -139,54 +136,12 @@ func (s *session) catchUp() {
 	}
 	s.SetNote(key, s.now, s.now.Add(kept), s.ID())
 	var other snapshot
-	if !s.StateOf(last, &other) {
-		return
+	if s.StateOf(last, &other) {
+		s.Gate.Join(&other.Gate)
 	}
-	own, theirs := &s.Gate, &other.Gate
-	own.Seen, own.Revoked = joined(own.Seen, theirs.Seen), joined(own.Revoked, theirs.Revoked)
-	for name, at := range theirs.Progress {
-		if mine, followed := own.Progress[name]; followed {
-			own.Progress[name] = max(mine, at)
-		}
-	}
-	own.Spent = gate.Spending{
-		Blast: max(own.Spent.Blast, theirs.Spent.Blast), Irreversible: max(own.Spent.Irreversible, theirs.Spent.Irreversible),
-		Domains: joined(own.Spent.Domains, theirs.Spent.Domains), Cost: max(own.Spent.Cost, theirs.Spent.Cost),
-	}
-}
-
-func joined[T comparable](set, more []T) []T {
-	return slices.Concat(set, slices.DeleteFunc(more, func(v T) bool { return slices.Contains(set, v) }))
 }
 
 func (k keeper) Pseudonym(parts ...string) string {
 	_, keys := k.guard.current()
 	return keys.Pseudonym(append([]string{"pseudonym"}, parts...)...)
-}
-
-func (k keeper) Keep(ctx context.Context, notes dialogue.Notes) error {
-	return k.guard.store.Update(ctx, "note "+newID(), func(db *store.Session) error {
-		setNotes(db, notes, k.guard.now())
-		return nil
-	})
-}
-
-// notesKey carries notes through [Guard.Check], whose signature is public, to its commit.
-type notesKey struct{}
-
-func (k keeper) Check(ctx context.Context, action event.Event, ifAllowed dialogue.Notes) (event.Decision, error) {
-	return k.guard.Check(context.WithValue(ctx, notesKey{}, ifAllowed), action)
-}
-
-// keepNotes writes the notes that wait for a decision.
-func (s *session) keepNotes(ctx context.Context, d *event.Decision) {
-	if notes, ok := ctx.Value(notesKey{}).(dialogue.Notes); ok && d.Verdict == event.Allow {
-		setNotes(s.Session, notes, s.now)
-	}
-}
-
-func setNotes(db *store.Session, notes dialogue.Notes, now time.Time) {
-	for _, key := range slices.Sorted(maps.Keys(notes)) { // in one order, so that two writers cannot deadlock
-		db.SetNote(key, now, now.Add(dialogue.Remembered), notes[key])
-	}
 }

@@ -1,8 +1,3 @@
-// Package guardrail decides whether an LLM agent's action is allowed, needs a
-// person's approval, or is denied.
-//
-// Tell a [Guard] what happens with [Guard.Observe], and ask it about each
-// action with [Guard.Check], or let [Wrap] do both around a tool function.
 package guardrail
 
 import (
@@ -11,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"time"
 
@@ -75,13 +69,6 @@ type Guard struct {
 	program string
 }
 
-// ErrRefused is matched by the error for a delegation, handoff, revocation or grant that the rules do not permit.
-var ErrRefused = errors.New("refused")
-
-type refusal struct{ error }
-
-func (refusal) Is(target error) bool { return target == ErrRefused }
-
 // DefaultHome returns $HANDRAIL_HOME, or else "handrail" in the user's configuration folder.
 func DefaultHome() (string, error) {
 	if home := os.Getenv("HANDRAIL_HOME"); home != "" {
@@ -95,7 +82,8 @@ func DefaultHome() (string, error) {
 }
 
 // Open returns a guard. The caller must close it.
-func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
+func Open(ctx context.Context, opts Options) (*Guard, error) {
+	var err error
 	if opts.Home == "" && !opts.Scratch {
 		if opts.Home, err = DefaultHome(); err != nil {
 			return nil, err
@@ -132,38 +120,6 @@ func Open(ctx context.Context, opts Options) (_ *Guard, err error) {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
-}
-
-// On returns the same guard for actions that run on another machine. Closing either closes both.
-func (g *Guard) On(machine host.Host) *Guard {
-	other := *g
-	other.opts.Host, other.program, other.elsewhere = machine, "", true
-	// A machine that does not say where its guard lives may well be this one.
-	if home := variable(machine, "HANDRAIL_HOME"); home != "" {
-		other.own = other.ownFiles(path.Clean, home)
-	}
-	return &other
-}
-
-func (g *Guard) ownFiles(absolute func(string) string, names ...string) (all []string) {
-	for _, name := range append(names, variable(g.opts.Host, "HANDRAIL_TOKEN_FILE")) {
-		if name != "" {
-			all = append(all, absolute(name))
-		}
-	}
-	return all
-}
-
-func localPath(name string) string {
-	if full, err := filepath.Abs(name); err == nil {
-		name = full
-	}
-	return filepath.ToSlash(name)
-}
-
-func variable(h host.Host, name string) string {
-	value, _ := h.Getenv(name)
-	return value
 }
 
 // Ping reports whether the store can be written to.

@@ -36,16 +36,6 @@ func (g *Guard) compile(p *policy.Policy) (l *layers, err error) {
 	return l, g.addChecks(l)
 }
 
-// userHome returns the home folder on the machine where actions run.
-func (g *Guard) userHome() string {
-	for _, name := range []string{"HOME", "USERPROFILE"} {
-		if home := variable(g.opts.Host, name); home != "" {
-			return effects.Abs(home, "/", "")
-		}
-	}
-	return "/home/~" // "rm -rf ~" is no vaguer for our not knowing whose it is
-}
-
 func (g *Guard) addChecks(l *layers) error {
 	p := l.policy
 	roles, err := permission.New(p.Permission)

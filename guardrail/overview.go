@@ -66,7 +66,8 @@ func (g *Guard) Session(ctx context.Context, id string) (Overview, error) {
 }
 
 // Sessions returns the overviews of the sessions that were opened or renewed last, newest first.
-func (g *Guard) Sessions(ctx context.Context, limit int) (all []Overview, _ error) {
+func (g *Guard) Sessions(ctx context.Context, limit int) ([]Overview, error) {
+	var all []Overview
 	db := g.store.View(ctx, "")
 	for _, h := range db.LatestHeaders(limit) {
 		o, err := g.Session(ctx, h.ID)

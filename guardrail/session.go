@@ -1,21 +1,14 @@
 package guardrail
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
 	"github.com/handrail/handrail/host"
-	"github.com/handrail/handrail/internal/adaptive"
-	"github.com/handrail/handrail/internal/audit"
-	"github.com/handrail/handrail/internal/effects"
-	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/provenance"
 	"github.com/handrail/handrail/internal/store"
 )
@@ -88,78 +81,6 @@ type session struct {
 	after []func(context.Context) error
 }
 
-// view loads the session of an action without locking it, and completes the action's defaults.
-func (g *Guard) view(ctx context.Context, action *event.Event) (*session, error) {
-	if err := action.Validate(); err != nil {
-		return nil, err
-	}
-	if !action.Type.Judged() {
-		return nil, fmt.Errorf("a %s event gets no decision: pass it to Observe", action.Type)
-	}
-	if action.Type == event.Action {
-		if err := g.complete(action); err != nil {
-			return nil, err
-		}
-	}
-	db := g.store.View(ctx, action.Session)
-	if action.Envelope != "" && action.Agent == "" {
-		// An envelope says whose it is. A bad one leaves the action to be denied.
-		if a, err := g.newSession(db).keys.open(gate.Sealed(action.Envelope)); err == nil {
-			action.Agent = a.Envelope().Agent()
-		}
-	}
-	return g.load(db, action)
-}
-
-// update changes the session of an event in one transaction.
-func (g *Guard) update(ctx context.Context, e *event.Event, change func(*session) error) error {
-	return g.updateEach(ctx, []event.Event{*e}, func(s *session, _ *event.Event) error { return change(s) })
-}
-
-// updateEach is like update for several events of one session.
-func (g *Guard) updateEach(ctx context.Context, events []event.Event, change func(*session, *event.Event) error) error {
-	var s *session
-	var opened bool
-	var chores []func(context.Context) error
-	err := g.store.Update(ctx, events[0].Session, func(db *store.Session) (err error) {
-		for i := range events {
-			if s, err = g.load(db, &events[i]); err != nil {
-				return err
-			}
-			if err := change(s, &events[i]); err != nil {
-				return err
-			}
-			s.Latest = max(s.Latest, s.now.Unix())
-			db.SetState(s.header, &s.snapshot)
-			opened, chores = opened || !s.exists, append(chores, s.after...)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	// Each new session pays for clearing away a few old ones.
-	if age := s.policy.Retention.Duration; age > 0 && opened {
-		chores = append(chores, func(ctx context.Context) error {
-			_, err := audit.Trail{Store: g.store, Keys: s.keys.Ring}.Prune(ctx, age, s.now, 4)
-			return err
-		})
-	}
-	for _, chore := range chores {
-		if err := chore(ctx); err != nil {
-			g.opts.Log.Warn().Err(err).Msg("the event is recorded, but the upkeep after it failed")
-		}
-	}
-	return nil
-}
-
-// teach tells memory what a person made of a stop.
-func (s *session) teach(causes []adaptive.Cause, approved bool) {
-	if len(causes) > 0 {
-		s.after = append(s.after, func(ctx context.Context) error { return s.checks.Feedback(ctx, s.ID(), causes, approved) })
-	}
-}
-
 func (g *Guard) newSession(db *store.Session) *session {
 	s := &session{Session: db, guard: g, host: g.opts.Host, home: g.userHome(), now: g.now()}
 	if s.layers, s.keys = g.current(); g.shared {
@@ -207,23 +128,6 @@ func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) 
 	return s, nil
 }
 
-// place fixes the project by the first folder that an event names, and adds
-// those that the person gave to an MCP server. It reports whether the project changed.
-func (s *session) place(e *event.Event) (changed bool) {
-	if e.Cwd == "" || s.Project != nil && (e.Type != event.Message || e.Server == "") {
-		return false
-	}
-	if s.Project == nil {
-		s.Project, changed = new([]string), true
-	}
-	for _, root := range locate.Project(s.host, e.Cwd) {
-		if !slices.Contains(*s.Project, root) {
-			*s.Project, changed = append(*s.Project, root), true
-		}
-	}
-	return changed
-}
-
 // clockFell returns how far the clock has gone back since the session last changed, if that is more than clocks drift.
 func (s *session) clockFell() time.Duration {
 	const drift = 5 * time.Minute
@@ -231,46 +135,4 @@ func (s *session) clockFell() time.Duration {
 		return fall.Round(time.Minute)
 	}
 	return 0
-}
-
-// root returns the project's main folder, or "".
-func (s *session) root() string {
-	if s.Project == nil || len(*s.Project) == 0 {
-		return ""
-	}
-	return (*s.Project)[0]
-}
-
-// project returns the project's roots, with those that the policy adds.
-func (s *session) project() []string {
-	var roots []string
-	if s.Project != nil {
-		roots = slices.Clone(*s.Project)
-	}
-	for _, folder := range s.policy.Project {
-		if root := effects.Abs(folder, cmp.Or(s.root(), "/"), s.home); root != "/" && root != s.home {
-			roots = append(roots, root)
-		}
-	}
-	return roots
-}
-
-// complete makes an action's folder absolute, and its arguments plain JSON values.
-func (g *Guard) complete(action *event.Event) error {
-	if dir := effects.Abs(action.Cwd, "", ""); action.Cwd == "" || dir != action.Cwd || dir[0] != '/' {
-		here, err := os.Getwd()
-		if err != nil {
-			return fmt.Errorf(`the action has no "cwd", and the current folder is unknown: %w`, err)
-		}
-		action.Cwd = effects.Abs(cmp.Or(action.Cwd, "."), effects.Abs(here, "", ""), g.userHome())
-	}
-	if effects.Plain(map[string]any(action.Args)) {
-		return nil
-	}
-	data, err := action.Args.MarshalJSON()
-	if err != nil {
-		return fmt.Errorf("the action's arguments are not JSON: %w", err)
-	}
-	action.Args = nil
-	return action.Args.UnmarshalJSON(data)
 }

@@ -15,9 +15,9 @@ type Anchor struct {
 	Home    string
 }
 
-// Globs adds, for each glob, what it means in the project and the home folder.
+// globs adds, for each glob, what it means in the project and the home folder.
 // A folder stands for all that is in it.
-func (a Anchor) Globs(globs []string) []string {
+func (a Anchor) globs(globs []string) []string {
 	all := slices.Clone(globs)
 	for _, glob := range globs {
 		for _, root := range append(slices.Clip(a.Project), "") {
@@ -36,14 +36,14 @@ func (a Anchor) Globs(globs []string) []string {
 func (a Anchor) patterns(patterns []event.Pattern) []event.Pattern {
 	patterns = slices.Clone(patterns)
 	for i := range patterns {
-		patterns[i].Resources = a.Globs(patterns[i].Resources)
+		patterns[i].Resources = a.globs(patterns[i].Resources)
 	}
 	return patterns
 }
 
 // Scope anchors a scope.
 func (a Anchor) Scope(s gate.Scope) gate.Scope {
-	s.Resources, s.Forbid = a.Globs(s.Resources), a.patterns(s.Forbid)
+	s.Resources, s.Forbid = a.globs(s.Resources), a.patterns(s.Forbid)
 	return s
 }
 
@@ -61,9 +61,9 @@ func (a Anchor) Intent(in *event.Intent) *event.Intent {
 	if in == nil {
 		return nil
 	}
-	anchored := &event.Intent{Classes: in.Classes, Resources: a.Globs(in.Resources), Forbid: a.patterns(in.Forbid), ByClass: map[event.Class][]string{}}
+	anchored := &event.Intent{Classes: in.Classes, Resources: a.globs(in.Resources), Forbid: a.patterns(in.Forbid), ByClass: map[event.Class][]string{}}
 	for class, globs := range in.ByClass {
-		anchored.ByClass[class] = a.Globs(globs)
+		anchored.ByClass[class] = a.globs(globs)
 	}
 	return anchored
 }
