@@ -65,7 +65,15 @@ func shownEffects(all []event.Effect, hide func(string) string) []event.Effect {
 	}
 	for i := range kept {
 		e := &kept[i]
-		e.Resource, e.Detail, e.Provenance.Value = hide(e.Resource), hide(e.Detail), hide(e.Provenance.Value)
+		for _, text := range [...]*string{&e.Resource, &e.Dir, &e.Machine, &e.Via, &e.Detail, &e.Instead, &e.Provenance.Value} {
+			if *text != "" {
+				*text = hide(*text)
+			}
+		}
+		e.From = slices.Clone(e.From)
+		for j, name := range e.From {
+			e.From[j] = hide(name)
+		}
 	}
 	return kept
 }
