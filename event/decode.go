@@ -10,6 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/handrail/handrail/internal/lines"
 )
 
 // Parse decodes and validates one event.
@@ -107,27 +109,12 @@ func (in *Intent) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// explain rewords a decoding error in terms of the input, not of Go's types.
 func explain(err error) error {
-	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		if errors.Is(e.Err, jsontext.ErrDuplicateName) {
-			return fmt.Errorf("the key %q appears twice", e.JSONPointer.LastToken())
-		}
-		return fmt.Errorf("not valid JSON at byte %d: %w (write each event as one object on one line)", e.ByteOffset+1, e.Err)
+	explained := lines.Explain(err, "an event")
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed && !errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("%w (write each event as one object on one line)", explained)
 	}
-	e, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return err
-	}
-	field := strings.TrimPrefix(string(e.JSONPointer), "/")
-	switch {
-	case field == "":
-		return errors.New("an event must be a JSON object")
-	case e.Err != nil:
-		return fmt.Errorf("%q: %w", field, e.Err)
-	}
-	got := map[jsontext.Kind]string{'"': "a string", '0': "a number", '{': "an object", '[': "an array", 't': "true", 'f': "false"}
-	return fmt.Errorf("%q cannot be %s", field, got[e.JSONKind])
+	return explained
 }
 
 // UnmarshalJSON decodes a JSON object, keeping every digit of its numbers.

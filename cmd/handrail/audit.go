@@ -1,19 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"strings"
-	"time"
+	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/lines"
-	"github.com/handrail/handrail/internal/policy"
 )
 
 func auditCommand(s *settings) *cobra.Command {
@@ -40,7 +37,7 @@ func verifyCommand(s *settings) *cobra.Command {
 		Short: "Find evidence that was edited, removed or reordered",
 		Args:  cobra.NoArgs,
 		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
-			checkpoint, err := readCheckpoint(file)
+			checkpoint, err := readCheckpoint(file, cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
@@ -68,81 +65,29 @@ func verifyCommand(s *settings) *cobra.Command {
 	return cmd
 }
 
-func readCheckpoint(name string) (c *audit.Checkpoint, _ error) {
+// readCheckpoint returns nil if no file is named.
+func readCheckpoint(name string, stdin io.Reader) (*audit.Checkpoint, error) {
 	if name == "" {
 		return nil, nil
 	}
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if json.UnmarshalRead(lines.Decoded(f), &c) != nil || c == nil {
-		return nil, fmt.Errorf("%s is not the output of handrail audit checkpoint", name)
-	}
-	return c, nil
-}
-
-func pruneCommand(s *settings) *cobra.Command {
-	var olderThan string
-	cmd := &cobra.Command{
-		Use:   "prune",
-		Short: "Erase the sessions that expired longer ago than the policy's retention",
-		Args:  cobra.NoArgs,
-		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
-			var age policy.Duration
-			if olderThan != "" {
-				if err := age.UnmarshalText([]byte(olderThan)); err != nil {
-					return usageError{fmt.Errorf("--older-than: %w", err)}
-				}
-			} else if p, err := s.userPolicy(); err != nil {
-				return err
-			} else if age = p.Retention; age.Duration == 0 {
-				return usageError{errors.New(`the policy sets no "retention"; give --older-than`)}
-			}
-			s.reachBacklog(cmd)
-			erased, err := trail.Prune(cmd.Context(), age.Duration, time.Now(), math.MaxInt32)
-			fmt.Fprintf(cmd.OutOrStdout(), "Erased %s.\n", count(erased.Sessions, "session", "sessions"))
-			if err != nil {
-				return err
-			}
-			return trail.Store.Compact(cmd.Context())
-		}),
-	}
-	cmd.Flags().StringVar(&olderThan, "older-than", "", "a `duration` such as 90d, in place of the policy's")
-	return cmd
-}
-
-func eraseCommand(s *settings) *cobra.Command {
-	var user string
-	cmd := &cobra.Command{
-		Use:   "erase --user NAME",
-		Short: "Erase a user's sessions and their evidence",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if strings.TrimSpace(user) == "" {
-				return errors.New("--user needs the name that the user's requests carry")
-			}
-			return cobra.NoArgs(cmd, args)
-		},
-		RunE: s.onTrail(func(cmd *cobra.Command, trail audit.Trail, _ []string) error {
-			s.reachBacklog(cmd)
-			erased, err := trail.Erase(cmd.Context(), user, time.Now())
-			out := cmd.OutOrStdout()
-			fmt.Fprintf(out, "Erased the evidence of %s.\n", count(erased.Sessions, "session", "sessions"))
-			for _, h := range erased.Live {
-				fmt.Fprintf(out, "Session %s is live until %s, so what it has read is kept. Erase again after that, or after handrail revoke.\n",
-					printable(h.ID), h.Expires.Format(time.DateTime))
-			}
+	var c audit.Checkpoint
+	err := lines.FromFile(name, stdin, func(r io.Reader) error {
+		const notOne = "it is not the output of handrail audit checkpoint"
+		data, err := io.ReadAll(lines.Decoded(r))
+		if err != nil {
 			return err
-		}),
-	}
-	cmd.Flags().StringVar(&user, "user", "", "the user's `name`")
-	return cmd
-}
-
-// reachBacklog brings what hooks have kept in files within reach of erasure, or says what is left there.
-func (s *settings) reachBacklog(cmd *cobra.Command) {
-	if err := s.recordBacklog(cmd); err != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded are not erased: %s\n", printable(err.Error()))
-	}
+		}
+		if len(bytes.TrimSpace(data)) == 0 {
+			return errors.New("it is empty: the handrail audit checkpoint that was to write it may have failed")
+		}
+		if err := json.Unmarshal(data, &c); err != nil {
+			return fmt.Errorf("%s: %w", notOne, lines.Explain(err, "it"))
+		}
+		if len(c.Signature) == 0 {
+			return errors.New(notOne + `: it has no "signature"`)
+		}
+		return nil
+	})
+	c.Time = c.Time.UTC() // as it was signed: what kept the file may have written the same instant in its own zone
+	return &c, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/calibrate"
+	"github.com/handrail/handrail/internal/lines"
 )
 
 func calibrateCommand(s *settings) *cobra.Command {
@@ -62,16 +62,11 @@ func (s *settings) samples(cmd *cobra.Command, args []string) (samples []calibra
 		})(cmd, nil)
 		return samples, err
 	}
-	f, err := os.Open(args[0])
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	err = s.withGuard(ctx, true, func(guard *guardrail.Guard) (err error) {
-		if samples, err = calibrate.Read(f, func(action event.Event) ([]event.Effect, error) { return guard.Effects(ctx, action) }); err != nil {
-			return fmt.Errorf("%s: %w", args[0], err)
-		}
-		return nil
+	err = s.withGuard(ctx, true, func(guard *guardrail.Guard) error {
+		return lines.FromFile(args[0], cmd.InOrStdin(), func(r io.Reader) (err error) {
+			samples, err = calibrate.Read(r, func(action event.Event) ([]event.Effect, error) { return guard.Effects(ctx, action) })
+			return err
+		})
 	})
 	return samples, err
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -37,6 +39,15 @@ func TestScripts(t *testing.T) {
 				if got := fmt.Sprint(ts.Exec("handrail", args[1:]...)); got != want {
 					ts.Fatalf("got %s, want %s", got, want)
 				}
+			},
+			// shift-zone FROM TO copies a checkpoint, with its time written in another zone.
+			"shift-zone": func(ts *testscript.TestScript, _ bool, args []string) {
+				c, err := readCheckpoint(ts.MkAbs(args[0]), nil)
+				ts.Check(err)
+				c.Time = c.Time.In(time.FixedZone("", 5*3600+1800))
+				var shifted bytes.Buffer
+				ts.Check(printJSON(&shifted, c))
+				ts.Check(os.WriteFile(ts.MkAbs(args[1]), shifted.Bytes(), 0o600))
 			},
 			// capture NAME PATTERN sets a variable to the pattern's group in the last output.
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {

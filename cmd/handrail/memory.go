@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
-	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/memory"
 )
 
@@ -22,31 +19,25 @@ import (
 const shortID = 12
 
 func memoryCommand(s *settings) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "memory",
-		Short: "Inspect and correct the checks that were learned",
-		Long: `Inspect and correct the checks that a model has written for each kind of action.
-
-An ID may be shortened to any beginning that only one entry has.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(memoryList(s), memoryShow(s), memoryDiff(s), memoryPin(s), memoryForget(s), memoryRollback(s), memoryExport(s), memoryImport(s))
+	cmd := parent("memory", "Inspect and correct the checks that were learned",
+		memoryList(s), memoryShow(s), memoryDiff(s), memoryPin(s), memoryForget(s), memoryRollback(s), memoryExport(s), memoryImport(s))
+	cmd.Long = `Inspect and correct the checks that a model has written for each kind of action.
+An ID may be shortened to any beginning that only one entry has.`
 	return cmd
 }
 
 // A memoryCall is one run of a memory command.
 type memoryCall struct {
 	*memory.Memory
-	in   io.Reader
-	out  io.Writer
-	args []string
+	in        io.Reader
+	out, errs io.Writer
+	args      []string
 }
 
 func memoryVerb(s *settings, use, short string, args cobra.PositionalArgs, run func(context.Context, memoryCall) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
 		err := s.withGuard(cmd.Context(), false, func(guard *guardrail.Guard) error {
-			return run(cmd.Context(), memoryCall{guard.Memory(), cmd.InOrStdin(), cmd.OutOrStdout(), args})
+			return run(cmd.Context(), memoryCall{guard.Memory(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), args})
 		})
 		if errors.Is(err, memory.ErrNoEntry) {
 			return fmt.Errorf("%w; `handrail memory list --all` shows the IDs", err)
@@ -79,7 +70,10 @@ func (c memoryCall) report(done string, e *memory.Entry, err error) error {
 	return err
 }
 
-const allScopes = "include what was learned under other criteria than the policy's"
+const (
+	allScopes = "include what was learned under other criteria than the policy's"
+	noEntries = "No entries. Checks are learned only with a model; --all includes those of other criteria."
+)
 
 func memoryList(s *settings) *cobra.Command {
 	var all, asJSON bool
@@ -90,12 +84,8 @@ func memoryList(s *settings) *cobra.Command {
 			return err
 		}
 		entries = slices.DeleteFunc(entries, func(e memory.Entry) bool { return session != "" && !e.Touched(session) })
-		switch {
-		case asJSON:
-			return printEach(c.out, entries, func(e *memory.Entry) any { return e })
-		case len(entries) == 0:
-			fmt.Fprintln(c.out, "No entries. Checks are learned only with a model; --all includes those of other criteria.")
-			return nil
+		if asJSON || len(entries) == 0 {
+			return printList(c.out, entries, asJSON, noEntries, nil)
 		}
 		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "ID\tSCOPE\tSTATUS\tCHECKS\tKIND OF ACTION")
@@ -205,61 +195,4 @@ func memoryRollback(s *settings) *cobra.Command {
 		e, err := c.Rollback(ctx, c.args[0], number)
 		return c.report("Restored:", &e, err)
 	})
-}
-
-func memoryExport(s *settings) *cobra.Command {
-	var all bool
-	cmd := memoryVerb(s, "export", "Print the entries as JSON Lines, for import", cobra.NoArgs, func(ctx context.Context, c memoryCall) error {
-		entries, err := c.entries(ctx, all)
-		if err != nil {
-			return err
-		}
-		return printEach(c.out, entries, func(e *memory.Entry) any { return e.Record() })
-	})
-	cmd.Flags().BoolVar(&all, "all", false, allScopes)
-	return cmd
-}
-
-func memoryImport(s *settings) *cobra.Command {
-	var adopt bool
-	cmd := memoryVerb(s, "import FILE", "Add exported entries, each as a new revision", cobra.ExactArgs(1), func(ctx context.Context, c memoryCall) error {
-		if c.args[0] != "-" {
-			f, err := os.Open(c.args[0])
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			c.in = f
-		}
-		var records []memory.Record
-		foreign := 0
-		err := lines.Each(c.in, func(line []byte) error {
-			var r memory.Record
-			if json.Unmarshal(line, &r, json.RejectUnknownMembers(true)) != nil {
-				return errors.New("it is not an entry as `handrail memory export` writes them")
-			}
-			if adopt {
-				r.Scope = ""
-			} else if r.Scope != "" && r.Scope != c.Scope() {
-				foreign++
-			}
-			records = append(records, r)
-			return nil
-		})
-		changed := 0
-		if err == nil {
-			changed, err = c.Import(ctx, records)
-		}
-		if err != nil {
-			return fmt.Errorf("nothing was imported from %s: %w", c.args[0], err)
-		}
-		fmt.Fprintf(c.out, "%d imported, %d unchanged.\n", changed, len(records)-changed)
-		if foreign > 0 {
-			fmt.Fprintf(c.out, "Learned under other criteria, and not used under this policy: %d. Import with --adopt to use them.\n", foreign)
-		}
-		return nil
-	})
-	cmd.Long = cmd.Short + ". FILE may be - for standard input.\nAn imported entry replaces the one for the same kind of action, which rollback can restore."
-	cmd.Flags().BoolVar(&adopt, "adopt", false, "use them under the policy's criteria, whichever they were learned under")
-	return cmd
 }

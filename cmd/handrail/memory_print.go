@@ -2,21 +2,11 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/handrail/handrail/memory"
 )
-
-func printEach(w io.Writer, entries []memory.Entry, form func(*memory.Entry) any) error {
-	for i := range entries {
-		if err := printJSON(w, form(&entries[i])); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 func (c memoryCall) printEntry(e *memory.Entry) {
 	fmt.Fprintf(c.out, "%.*s  %s  %s\n", shortID, e.ID, e.Status, printable(e.Key.String()))

@@ -3,9 +3,8 @@ package calibrate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/audit"
@@ -24,8 +23,12 @@ func Read(r io.Reader, effectsOf func(event.Event) ([]event.Effect, error)) (sam
 			Rank     *float64   `json:"rank"`
 			Approval *bool      `json:"approval"`
 		}
-		if json.Unmarshal(line, &in, json.RejectUnknownMembers(true)) != nil || in.Tool+in.Command == "" || in.Rank == nil && in.Approval == nil {
-			return errors.New(`want a line like {"command":"rm -r build","rank":2,"approval":false}, or with "tool" and "args"`)
+		const want = `want a line like {"command":"rm -r build","rank":2,"approval":false}, or with "tool" and "args"`
+		if err := lines.Decode(line, &in); err != nil {
+			return fmt.Errorf("%s: %w", want, err)
+		}
+		if in.Tool+in.Command == "" || in.Rank == nil && in.Approval == nil {
+			return errors.New(want)
 		}
 		if in.Command != "" {
 			in.Tool, in.Args = "bash", event.Args{"command": in.Command}
