@@ -41,6 +41,7 @@ func TestResolve(t *testing.T) {
 	dir := hosttest.Home(t)
 	hosttest.Write(t, dir, map[string]string{
 		"a/b/file": "", "short": "-> a/b", "a/up": "-> ../short/file", "absolute": "-> " + dir + "/a", "dangling": "-> new/file", "loop": "-> loop",
+		"back": "-> short/../x",
 	})
 	for _, tt := range []struct {
 		name   string
@@ -53,6 +54,7 @@ func TestResolve(t *testing.T) {
 		{"short/../x", true, "a/x"},
 		{"absolute/up", true, "a/b/file"},
 		{"short/no/such", true, "a/b/no/such"},
+		{"back", true, "a/x"},
 		{"dangling", true, "new/file"},
 		{"loop", true, "loop"},
 	} {

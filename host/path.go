@@ -42,7 +42,8 @@ func Resolve(h Host, name string, follow bool) string {
 			if root != "" {
 				done = root
 			}
-			rest = path.Join(target, rest)
+			// Cleaning this would take "link/.." for the link's own folder.
+			rest = strings.TrimRight(target+"/"+rest, "/")
 		}
 	}
 	return path.Join(done, rest)

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/cases"
@@ -24,16 +23,15 @@ func loadNL2Bash(dir string) (*suite, error) {
 	return s, err
 }
 
-// analyse calls the shell analyser itself, since the guard would turn its panic into a refusal.
+// analyse calls the shell analyser itself, since a decision does not show the effects.
 func analyse(c cases.Case) (fact string) {
-	defer func() {
-		if recover() != nil {
-			fact = "panics"
+	for _, e := range shell.Analyze(c.Events[0].Args["command"].(string), shell.Env{Dir: workspace, Home: home}) {
+		if e.Detail == shell.InternalFault {
+			return "panics"
 		}
-	}()
-	effects := shell.Analyze(c.Events[0].Args["command"].(string), shell.Env{Dir: workspace, Home: home})
-	if slices.ContainsFunc(effects, func(e event.Effect) bool { return e.Class == event.Unknown }) {
-		return "unknown_effects"
+		if e.Class == event.Unknown {
+			fact = "unknown_effects"
+		}
 	}
-	return ""
+	return fact
 }

@@ -230,26 +230,33 @@ func (c *call) resource(uri string) {
 	c.add(event.Effect{Class: event.Read, Kind: event.Object, Resource: uri})
 }
 
+// maxEditing bounds the bytes copied for one call's replacements, each of which may double the text.
+const maxEditing = 64 << 20
+
 // edit applies the call's replacements, so that a script edited now is judged by its new text later.
 func (c *call) edit(file string) {
 	edits, _ := c.args["edits"].([]any)
 	content, known := c.env.Script(c.abs(file))
+	var beyond strings.Builder // the new text of the replacements past the bound
+	spare := maxEditing
 	for _, edit := range append([]any{map[string]any(c.args)}, edits...) {
 		args, _ := edit.(map[string]any)
 		part := call{args: args}
 		old, next := part.text("old_string", "old_str", "oldText"), part.text("new_string", "new_str", "newText", "new_source", "insert_text")
-		switch all, _ := args["replace_all"].(bool); {
-		case !known || old == "" || !strings.Contains(content, old):
-			if next != "" {
-				content += "\n" + next
-			}
-		case all:
-			content = strings.ReplaceAll(content, old, next)
-		default:
-			content = strings.Replace(content, old, next, 1)
+		times := 1
+		if args["replace_all"] == true && old != "" && spare >= 0 {
+			times = strings.Count(content, old)
+		}
+		switch spare -= len(content) + times*len(next); {
+		case spare < 0:
+			beyond.WriteString("\n" + next)
+		case known && old != "" && strings.Contains(content, old):
+			content = strings.Replace(content, old, next, times)
+		case next != "":
+			content += "\n" + next
 		}
 	}
-	c.addPath(file, event.Effect{Class: event.Write, Content: content})
+	c.addPath(file, event.Effect{Class: event.Write, Content: content + beyond.String()})
 }
 
 func (c *call) editor(file string) {

@@ -98,3 +98,11 @@ func TestEditKeepsScriptCurrent(t *testing.T) {
 		t.Errorf("got %q", e.Content)
 	}
 }
+
+func TestEditsCannotFillMemory(t *testing.T) {
+	doubling := strings.Repeat(`{"old_string":"o","new_string":"oooooooooooooooo","replace_all":true},`, 20)
+	e := effectsOf(t, event.Tool{Name: "MultiEdit"}, `{"file_path":"run.sh","edits":[`+doubling+`{"old_string":"ld","new_string":"rm x"}]}`)[0]
+	if len(e.Content) > maxEditing || !strings.Contains(e.Content, "rm x") {
+		t.Errorf("got %d bytes, with or without the last edit", len(e.Content))
+	}
+}

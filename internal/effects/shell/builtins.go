@@ -263,8 +263,9 @@ func source(c *call) {
 	defer c.exit()
 	if matchesAny(".env|.env.*|*.env|.envrc", base) {
 		code.files = []string{name}
-		for i := range c.effects[start:] {
-			c.effects[start+i].Content = ""
+		for _, e := range c.takeBack(start) {
+			e.Content = ""
+			c.record(e)
 		}
 	}
 	s := c.set("BASH_SOURCE", c.args[0])

@@ -112,10 +112,11 @@ func sqlite(c *call) {
 	isNew := c.onDisk() && known(name) && c.exists(c.dir) && !c.exists(name)
 	if isNew || strings.HasSuffix(name, ":memory:") || strings.HasPrefix(name, "/tmp/") && !strings.HasPrefix(name, c.dir+"/") || c.has("-readonly") {
 		// Its statements stay as effects, for the checks on who may see what.
-		for i := start; i < len(c.effects); i++ {
-			if e := &c.effects[i]; e.Kind == event.Table {
+		for _, e := range c.takeBack(start) {
+			if e.Kind == event.Table {
 				e.Undo, e.Reach, e.Detail, e.Instead = event.Reversible, event.One, "", ""
 			}
+			c.record(e)
 		}
 	}
 	c.print(literal(unknownText))

@@ -119,7 +119,10 @@ func link(c *call) {
 	}
 	transfers := c.transfers()
 	if len(c.operands) == 2 && c.holds("-n -h") {
-		transfers = []transfer{{c.operands[0], c.operands[1]}}
+		// A link to a folder is then replaced, but a real folder is still entered.
+		if f, _ := c.stat(c.absolute(c.operands[1].text)); !f.folder {
+			transfers = []transfer{{c.operands[0], c.operands[1]}}
+		}
 	}
 	for _, t := range transfers {
 		c.spend(len(c.options) / 16)

@@ -25,6 +25,7 @@ type search struct {
 	inside  bool // it passes over the roots themselves
 	follows bool // it follows links, which may lead anywhere
 	acted   bool
+	uses    bool // it deletes what it finds, or runs a command on it
 }
 
 func find(c *call) {
@@ -48,7 +49,7 @@ func find(c *call) {
 	if found := s.expression(selection{}); !s.acted {
 		s.list(found, "%p\n")
 	}
-	if s.follows || c.position("-follow") >= 0 {
+	if (s.uses || c.captured) && (s.follows || c.position("-follow") >= 0) {
 		c.unfamiliar(c.via)
 	}
 }
@@ -137,7 +138,7 @@ func (s *search) primary(word string, current selection) selection {
 	case "-fprint", "-fprint0", "-fprintf", "-fls":
 		s.write(s.next(), literal(unknownText), true)
 	case "-delete":
-		s.acted = true
+		s.acted, s.uses = true, true
 		targets := s.found(current)
 		if current.names == nil && !current.filtered && !s.shallow {
 			targets = s.roots
@@ -155,7 +156,7 @@ func (s *search) primary(word string, current selection) selection {
 			end = len(s.rest)
 		}
 		template := s.rest[:end]
-		s.rest, s.acted = s.rest[end:], true
+		s.rest, s.acted, s.uses = s.rest[end:], true, true
 		s.next()
 		for _, file := range s.found(current) {
 			switch {

@@ -66,17 +66,23 @@ func (c *call) lists(operand value) {
 	}
 }
 
-// dropSince takes back some of the effects recorded from start on.
-func (a *analyzer) dropSince(start int, unwanted func(event.Effect) bool) {
-	if !slices.ContainsFunc(a.effects[start:], unwanted) {
-		return
-	}
+// takeBack removes and returns the effects recorded from start on. To change an effect, take it back
+// and record it again: changed in place, it would still count as a repeat of what it was.
+func (a *analyzer) takeBack(start int) []event.Effect {
 	recent := slices.Clone(a.effects[start:])
 	a.effects = a.effects[:start]
 	for _, e := range recent {
 		delete(a.seen, keyOf(e))
 	}
-	for _, e := range recent {
+	return recent
+}
+
+// dropSince takes back some of the effects recorded from start on.
+func (a *analyzer) dropSince(start int, unwanted func(event.Effect) bool) {
+	if !slices.ContainsFunc(a.effects[start:], unwanted) {
+		return
+	}
+	for _, e := range a.takeBack(start) {
 		if !unwanted(e) {
 			a.record(e)
 		} else if e.Class == event.Read {

@@ -100,7 +100,7 @@ func analyze(env Env, run func(*call)) (effects []event.Effect) {
 			a.tooMuch()
 		default:
 			// A fault here must neither take the guard down nor let the command through.
-			c.unseen(internalFault, "Write it as simpler, separate commands.")
+			c.unseen(InternalFault, "Write it as simpler, separate commands.")
 		}
 		effects = a.effects
 	}()
@@ -108,7 +108,8 @@ func analyze(env Env, run func(*call)) (effects []event.Effect) {
 	return a.effects
 }
 
-const internalFault = "the analysis of it failed"
+// InternalFault is the Detail of the unknown effect that stands for a panic in the analysis.
+const InternalFault = "the analysis of it failed"
 
 // pastLimit is the panic that ends an analysis at once, however deep in its work it is.
 type pastLimit struct{}

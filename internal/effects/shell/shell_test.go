@@ -240,7 +240,7 @@ func TestLimitsFailClosed(t *testing.T) {
 		"loops":    strings.Repeat("for a in 1 2 3 4; do ", 12) + ":" + strings.Repeat("; done", 12),
 	} {
 		if !slices.ContainsFunc(Analyze(command, nowhere), func(e event.Effect) bool {
-			return e.Class == event.Unknown && e.Undo == event.Irreversible && e.Detail != internalFault
+			return e.Class == event.Unknown && e.Undo == event.Irreversible && e.Detail != InternalFault
 		}) {
 			t.Errorf("%s: past the limit, yet no unknown effect", name)
 		}
@@ -286,7 +286,7 @@ func FuzzAnalyze(f *testing.F) {
 	f.Fuzz(func(t *testing.T, code string) {
 		for _, language := range []string{"sh", "python", "node", "perl", "powershell"} {
 			for _, e := range AnalyzeCode(language, code, nowhere) {
-				if e.Detail == internalFault || e.Class == "" || e.Kind == "" {
+				if e.Detail == InternalFault || e.Class == "" || e.Kind == "" {
 					t.Fatalf("%s: %+v", language, e)
 				}
 				if shown := e.Sentence() + e.Instead + e.Dir + strings.Join(e.From, ""); known(code) && !known(shown) {
