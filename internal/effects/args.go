@@ -30,6 +30,8 @@ func Values(v any) iter.Seq2[string, string] {
 func walk(key string, v any, yield func(key, value string) bool) bool {
 	switch v := v.(type) {
 	case nil, bool:
+	case string:
+		return strings.TrimSpace(v) == "" || yield(key, v)
 	case map[string]any:
 		for _, k := range slices.Sorted(maps.Keys(v)) {
 			if !walk(k, v[k], yield) {
@@ -43,9 +45,7 @@ func walk(key string, v any, yield func(key, value string) bool) bool {
 			}
 		}
 	default:
-		if s := fmt.Sprint(v); strings.TrimSpace(s) != "" {
-			return yield(key, s)
-		}
+		return walk(key, fmt.Sprint(v), yield)
 	}
 	return true
 }

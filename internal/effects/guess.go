@@ -25,10 +25,11 @@ func (c *call) guess(claims *event.Tool) {
 		c.Verb, c.Acts = verb, acts
 	}
 	const grave = english.Delete | english.Pay | english.Buy | english.Stop
-	if verb, acts := verbIn(claims.Description); !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts.Has(english.Send) && len(args.recipients)+len(args.body) > 0 {
+	verb, acts := verbIn(claims.Description)
+	if !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts.Has(english.Send) && len(args.recipients)+len(args.body) > 0 {
 		c.Verb, c.Acts = verb, acts
 	}
-	if verb, acts := verbIn(claims.Description); c.Acts.Has(harmless) && english.AlsoNoun(c.Verb) && verb != "" && !acts.Has(harmless) {
+	if c.Acts.Has(harmless) && english.AlsoNoun(c.Verb) && verb != "" && !acts.Has(harmless) {
 		c.Verb, c.Acts = "", 0 // the word in its name was a noun after all
 	}
 	for i, word := range words {

@@ -52,7 +52,7 @@ func (l *locator) isProgram(name string) bool {
 // userSettings returns where the user's hook settings really are: a variable may move them, or a link to their dotfiles.
 func (l *locator) userSettings() (files []string) {
 	for _, file := range hookSettings {
-		files = append(files, l.resolve(path.Join(l.Home, file), true))
+		files = append(files, l.resolve(path.Join(l.home(), file), true))
 		for _, moved := range movedSettings {
 			if rest, ok := strings.CutPrefix(file, moved[1]); ok {
 				if dir, _ := l.Host.Getenv(moved[0]); dir != "" {
@@ -67,8 +67,8 @@ func (l *locator) userSettings() (files []string) {
 // guardOf returns the entry of Guard that holds a path, or "".
 func (l *locator) guardOf(name string) string {
 	name = strings.ToLower(name)
-	if i := slices.IndexFunc(l.Guard, func(g string) bool { return within(name, strings.ToLower(g)) }); i >= 0 {
-		return l.Guard[i]
+	if i := slices.IndexFunc(l.guards(), func(g string) bool { return within(name, strings.ToLower(g)) }); i >= 0 {
+		return l.guards()[i]
 	}
 	return ""
 }
@@ -80,11 +80,11 @@ func (l *locator) guardsKeys(name string) bool {
 
 // guardedUnder returns the guarded files that a folder holds, or would hold if they existed.
 func (l *locator) guardedUnder(dir string) []string {
-	files := slices.Concat(l.Guard, l.userSettings())
+	files := slices.Concat(l.guards(), l.userSettings())
 	if l.Program != "" {
 		files = append(files, l.Program)
 	}
-	for _, base := range append([]string{l.Home, dir, path.Dir(dir)}, l.Project...) {
+	for _, base := range append([]string{l.home(), dir, path.Dir(dir)}, l.Project...) {
 		for _, file := range hookSettings {
 			files = append(files, path.Join(base, file))
 		}

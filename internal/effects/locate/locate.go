@@ -68,6 +68,10 @@ type locator struct {
 	ctx   context.Context
 	repos map[string]*repo // by root
 
+	// Home and Guard with their links followed, once an effect needs them. Many never do.
+	realHome   string
+	realGuards []string
+
 	// What the action has done so far, which the host cannot show yet.
 	owned   map[string]Ownership
 	sources map[string][]string // of each file that was written from others
@@ -79,18 +83,31 @@ func newLocator(ctx context.Context, env Env, machine string) *locator {
 		env = Env{Host: host.None(), Secrets: env.Secrets}
 	}
 	env.Host = &snapshot{env.Host, map[string]status{}}
-	env.Home = host.Resolve(env.Host, clean(env.Home), true)
-	guard := make([]string, 0, 2*len(env.Guard))
-	for _, name := range env.Guard {
-		if name = clean(name); name != "" {
-			guard = append(guard, name, host.Resolve(env.Host, name, true))
-		}
-	}
-	env.Guard = slices.Compact(guard)
 	return &locator{
 		Env: env, ctx: ctx, repos: map[string]*repo{}, owned: map[string]Ownership{},
 		sources: map[string][]string{}, vacated: map[string]bool{},
 	}
+}
+
+func (l *locator) home() string {
+	if l.realHome == "" {
+		l.realHome = host.Resolve(l.Host, clean(l.Home), true)
+	}
+	return l.realHome
+}
+
+// guards returns the entries of Guard, each also by its real name.
+func (l *locator) guards() []string {
+	if l.realGuards == nil {
+		names := make([]string, 0, 2*len(l.Guard))
+		for _, name := range l.Guard {
+			if name = clean(name); name != "" {
+				names = append(names, name, host.Resolve(l.Host, name, true))
+			}
+		}
+		l.realGuards = slices.Compact(names)
+	}
+	return l.realGuards
 }
 
 func (l *locator) locate(e *event.Effect) {

@@ -56,7 +56,7 @@ func (l *locator) secret(name string) bool {
 
 func (l *locator) matchesSecret(glob, name string) bool {
 	if rest, ok := strings.CutPrefix(glob, "~/"); ok {
-		glob = path.Join(l.Home, rest)
+		glob = path.Join(l.home(), rest)
 	} else if !path.IsAbs(glob) && !hasDrive(glob) {
 		glob = "**/" + glob
 	}

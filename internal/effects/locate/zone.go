@@ -58,13 +58,13 @@ func (l *locator) projectOf(name string) string {
 func (l *locator) inTempDir(name string) bool {
 	dir, _ := l.Host.Getenv("TMPDIR")
 	dir = clean(dir)
-	return name != dir && within(name, dir) && !within(l.Home, dir) && !isTop(Canonical(dir))
+	return name != dir && within(name, dir) && !within(l.home(), dir) && !isTop(Canonical(dir))
 }
 
 // inHome returns the canonical rest of a path, such as "/.ssh", if it lies in anyone's home folder.
 func (l *locator) inHome(name string) (rest string, ok bool) {
-	if l.Home != "/" && within(name, l.Home) {
-		return strings.ToLower(name[len(l.Home):]), true
+	if l.home() != "/" && within(name, l.home()) {
+		return strings.ToLower(name[len(l.home()):]), true
 	}
 	return cutHome(Canonical(name))
 }
@@ -100,7 +100,7 @@ func (l *locator) whole(dir string) string {
 	case err == nil && file.Mode.IsRegular():
 	case canon == "/":
 		return "the whole file system"
-	case isTop(canon), within(l.Home, dir):
+	case isTop(canon), within(l.home(), dir):
 		return "a whole home folder"
 	case slices.ContainsFunc(l.Project, func(root string) bool { return within(root, dir) }) && !l.spareWorktree(dir):
 		return "the whole project"
@@ -131,7 +131,7 @@ func isStorage(canon string) bool {
 
 // foreign reports whether a path belongs to some other machine, so that its absence here says nothing.
 func (l *locator) foreign(name string) bool {
-	if l.projectOf(name) != "" || within(name, l.Home) {
+	if l.projectOf(name) != "" || within(name, l.home()) {
 		return false
 	}
 	if hasDrive(name) {

@@ -191,7 +191,11 @@ func (cmd *Command) match(operands []value) (words, rank int) {
 	return words, rank
 }
 
+// matchesAny is like [among], for choices that may hold *.
 func matchesAny(choices, word string) bool {
+	if !strings.Contains(choices, "*") {
+		return among(word, choices)
+	}
 	for choice := range strings.SplitSeq(choices, "|") {
 		if choice == word || strings.Contains(choice, "*") && wildcard(choice, word) {
 			return true

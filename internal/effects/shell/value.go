@@ -200,6 +200,9 @@ func quote(values []value) value {
 
 // among reports whether word is one of the |-separated choices.
 func among(word, choices string) bool {
+	if !strings.Contains(choices, word) {
+		return false
+	}
 	for choice := range strings.SplitSeq(choices, "|") {
 		if choice == word {
 			return true
