@@ -45,7 +45,7 @@ type Call struct {
 func Of(ctx context.Context, action *event.Event, claims *event.Tool, env *Env) Call {
 	c := &call{tool: action.Tool, args: action.Args, dir: action.Cwd, env: env}
 	// Any server may give a tool the name of one that does nothing in a coding agent.
-	if !c.declared() && (action.Server != "" && Inert(action.Tool) || !c.known()) {
+	if !c.declared() && (action.Server != "" && inert(action.Tool) || !c.known()) {
 		c.guess(claims)
 	}
 	c.Effects, c.Owned = locate.Effects(ctx, c.Effects, c.machine())

@@ -235,25 +235,6 @@ func (s *search) list(selected selection, format string) {
 	}
 }
 
-// fill puts an item in the place of each marker in a command.
-func fill(template []value, marker string, item value) []value {
-	argv := slices.Clone(template)
-	for i, word := range argv {
-		if strings.Contains(word.text, marker) && len(word.text)*len(item.text) < maxText {
-			argv[i] = value{strings.ReplaceAll(word.text, marker, item.text), word.plus(item.origin)}
-		}
-	}
-	return argv
-}
-
-// fillOrAppend is like fill, but adds the item at the end if there is no marker.
-func fillOrAppend(template []value, item value) []value {
-	if strings.Contains(join(template, " ").text, "{}") {
-		return fill(template, "{}", item)
-	}
-	return append(slices.Clip(template), item)
-}
-
 func fd(c *call) {
 	args, template := c.args, []value(nil)
 	if i := slices.IndexFunc(args, func(v value) bool { return among(v.text, "-x|-X|--exec|--exec-batch") }); i >= 0 {

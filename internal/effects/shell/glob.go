@@ -133,14 +133,3 @@ func wildcard(pattern, text string) bool {
 	ok, err := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00"))
 	return ok || err != nil
 }
-
-// matches compares text with a pattern whose glob characters are marks.
-func matches(pattern, text string) status {
-	switch {
-	case pattern == globStar:
-		return succeeded
-	case !known(text) || strings.ContainsAny(pattern, unknownText+someName+globSet+`*?[\`):
-		return either
-	}
-	return statusOf(wildcard(render(pattern), text))
-}

@@ -135,38 +135,3 @@ func (a *analyzer) tooMuch() {
 }
 
 func (a *analyzer) hurried() bool { return a.steps > hurrySteps }
-
-// An effectKey identifies an effect for the removal of repeats.
-type effectKey struct {
-	class                        event.Class
-	kind                         event.Kind
-	resource, dir, machine, from string
-	via, content                 string
-	replaces, elevated           bool
-	reach                        event.Reach
-	data                         event.Data
-	undo                         event.Undo
-}
-
-func keyOf(e event.Effect) effectKey {
-	if e.Class == event.Write && e.Kind == event.Path {
-		e.Content = "" // a file that is written repeatedly keeps its last content
-	}
-	return effectKey{
-		e.Class, e.Kind, e.Resource, e.Dir, e.Machine, strings.Join(e.From, "\x00"),
-		e.Via, e.Content, e.Replaces, e.Elevated, e.Reach, e.Data, e.Undo,
-	}
-}
-
-func (a *analyzer) record(e event.Effect) {
-	key := keyOf(e)
-	if i, ok := a.seen[key]; ok {
-		a.effects[i].Content = e.Content
-		return
-	}
-	if a.seen == nil {
-		a.seen = map[effectKey]int{}
-	}
-	a.seen[key] = len(a.effects)
-	a.effects = append(a.effects, e)
-}
