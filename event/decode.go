@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
@@ -48,6 +49,8 @@ func (e *Event) Validate() error {
 		return fmt.Errorf(`"type": %q is not one of %v`, e.Type, types)
 	case max(len(e.Session), len(e.Agent), len(e.ID), len(e.Server), len(e.Tool)) > longestName:
 		return fmt.Errorf("the name of a session, agent, event, server or tool is longer than the limit of %d bytes", longestName)
+	case !utf8.ValidString(e.Session) || strings.ContainsRune(e.Session, 0):
+		return errors.New("the name of a session must be valid UTF-8, with no NUL character")
 	case !within(map[string]any(e.Args), deepest):
 		return fmt.Errorf(`"args" is nested deeper than the limit of %d levels`, deepest)
 	case e.Intent != nil:
