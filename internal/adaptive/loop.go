@@ -2,6 +2,7 @@ package adaptive
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -58,7 +59,13 @@ func (l *loop) consult(ctx context.Context, step *event.Step, doubted bool, repo
 	if err == nil {
 		return settled
 	}
-	l.log.Warn().Err(err).Msg("the model's checks went unanswered")
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled): // the caller left, which is nobody's fault
+	case l.model == nil:
+		l.log.Warn().Err(err).Msg("the learned checks could not be read")
+	default:
+		l.log.Warn().Err(err).Msg("the model's checks went unanswered")
+	}
 	if l.paper || l.hasRules() || t.insisted || step.Consequential() {
 		report.stop(event.Ask, reason(criteria.Check{Criterion: "model"}, fmt.Sprintf(
 			"The action would run without the model's checks (%v). Ask the person to approve it, or try again once the model works.", err)))
