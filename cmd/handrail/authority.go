@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ func keysCommand(s *settings) *cobra.Command {
 	show := func(rotate bool) runFunc {
 		return func(cmd *cobra.Command, _ []string) error {
 			opts, err := s.options()
-			if err != nil {
+			if err := cmp.Or(err, s.refuseServer()); err != nil {
 				return err
 			}
 			trail, err := audit.Open(cmd.Context(), opts.Home, opts.DatabaseURL)

@@ -65,7 +65,11 @@ func (s *settings) withGuard(ctx context.Context, scratch bool, use func(*guardr
 	if err != nil {
 		return err
 	}
-	opts.Scratch = scratch
+	if opts.Scratch = scratch; !scratch {
+		if err := s.refuseServer(); err != nil {
+			return err
+		}
+	}
 	guard, err := guardrail.Open(ctx, opts)
 	if err != nil {
 		return err
@@ -101,6 +105,9 @@ func (s *settings) onGuard(run func(*cobra.Command, *guardrail.Guard, []string) 
 // onTrail is like onGuard for the evidence, which stays readable when the policy is faulty.
 func (s *settings) onTrail(run func(*cobra.Command, audit.Trail, []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := s.refuseServer(); err != nil {
+			return err
+		}
 		trail, err := s.openTrail(cmd.Context())
 		if err != nil {
 			return err
@@ -117,8 +124,31 @@ func (s *settings) openTrail(ctx context.Context) (audit.Trail, error) {
 		return audit.Trail{}, err
 	}
 	// Verifying a store that was made just now would find it flawless.
-	if _, err := os.Stat(keyring.Path(opts.Home)); errors.Is(err, os.ErrNotExist) && opts.DatabaseURL == "" {
+	if stateless(&opts) {
 		return audit.Trail{}, fmt.Errorf("there is no state in %s: the guard has decided nothing yet, or has another home", opts.Home)
 	}
 	return audit.Open(ctx, opts.Home, opts.DatabaseURL)
+}
+
+// stateless reports whether no guard has run with these options yet.
+func stateless(opts *guardrail.Options) bool {
+	_, err := os.Stat(keyring.Path(opts.Home))
+	return errors.Is(err, os.ErrNotExist) && opts.DatabaseURL == ""
+}
+
+// refuseServer keeps a command that reads the state directly from passing this machine's off as a server's.
+// The variable alone is no mistake where there is state: it may well be set on the server's own machine.
+func (s *settings) refuseServer() error {
+	const direct = "this command reads the local home or the database, and cannot ask a server: run it on the server's machine"
+	if s.remote.server != "" {
+		return usageError{errors.New(direct + ", without --server")}
+	}
+	if os.Getenv("HANDRAIL_SERVER") == "" {
+		return nil
+	}
+	opts, err := s.options()
+	if err == nil && stateless(&opts) {
+		err = fmt.Errorf("HANDRAIL_SERVER is set, and there is no state in %s; %s", opts.Home, direct)
+	}
+	return err
 }
