@@ -20,7 +20,9 @@ func TestHasAgreesWithFields(t *testing.T) {
 			t.Errorf("Has(%q, %q) = %v", list, word, got)
 		}
 	})
-	if wordlist.Has("build dist", "build dist") {
-		t.Error("two words pass for one")
+	for _, notAWord := range []string{"build dist", "\t"} {
+		if wordlist.Has("build dist\n\t\tout", notAWord) {
+			t.Errorf("%q passes for a word", notAWord)
+		}
 	}
 }
