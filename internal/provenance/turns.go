@@ -96,6 +96,6 @@ func retracts(request string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	return words[0] == "wait" && !openingOf(words).has("wait for", "wait until") || words[0] == "stop" && (len(words) == 1 || request[4] != ' ') ||
+	return words[0] == "wait" && !openingOf(words).has("wait for", "wait until") || words[0] == "stop" && (len(words) == 1 || strings.TrimSpace(request)[len("stop")] != ' ') ||
 		openingOf(words).has("hold off", "hold on", "never mind", "nevermind", "cancel that", "scratch that", "forget it", "forget that", "not yet", "changed my mind")
 }
