@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func approvalsCommand(s *settings) *cobra.Command {
@@ -23,7 +24,7 @@ func approvalsCommand(s *settings) *cobra.Command {
 				return err
 			}
 			return printList(cmd.OutOrStdout(), waiting, asJSON, "Nothing is waiting.", func(w io.Writer, a *guardrail.Approval) {
-				fmt.Fprintf(w, "%s  session %s, expires in %s\n", a.ID, printable(a.Action.Session), time.Until(a.Expires).Round(time.Second))
+				fmt.Fprintf(w, "%s  session %s, expires in %s\n", a.ID, terminal.Printable(a.Action.Session), time.Until(a.Expires).Round(time.Second))
 				printAction(w, a)
 				printReasons(w, "  ", a.Reasons)
 			})
@@ -87,6 +88,6 @@ func rejectCommand(s *settings) *cobra.Command {
 func printAction(w io.Writer, a *guardrail.Approval) {
 	fmt.Fprintf(w, "  %s\n", summary(&a.Action, math.MaxInt))
 	if a.Action.Cwd != "" {
-		fmt.Fprintf(w, "  in %s\n", printable(a.Action.Cwd))
+		fmt.Fprintf(w, "  in %s\n", terminal.Printable(a.Action.Cwd))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func auditCommand(s *settings) *cobra.Command {
@@ -49,7 +50,7 @@ func verifyCommand(s *settings) *cobra.Command {
 				err = printJSON(out, report)
 			} else {
 				for _, f := range report.Faults {
-					fmt.Fprintf(out, "session %s: %s\n", printable(f.Session), f.Problem)
+					fmt.Fprintf(out, "session %s: %s\n", terminal.Printable(f.Session), f.Problem)
 				}
 				fmt.Fprintf(out, "%s in %s, %d erased: %s\n", count(report.Entries, "entry", "entries"),
 					count(report.Sessions, "session", "sessions"), report.Erased, count(len(report.Faults), "fault", "faults"))

@@ -14,6 +14,7 @@ import (
 	"github.com/handrail/handrail/internal/cases"
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func checkCommand(s *settings) *cobra.Command {
@@ -82,6 +83,6 @@ func printDecision(w io.Writer, d *event.Decision) {
 	printReasons(w, "  ", d.Reasons)
 	printReasons(w, "  warning, ", d.Warnings)
 	if d.Approval != "" {
-		fmt.Fprintf(w, "  To allow it once: handrail approve %s, then check it again in session %s (--session).\n", d.Approval, printable(d.Session))
+		fmt.Fprintf(w, "  To allow it once: handrail approve %s, then check it again in session %s (--session).\n", d.Approval, terminal.Printable(d.Session))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/hook"
 	"github.com/handrail/handrail/internal/llm"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func doctorCommand(s *settings) *cobra.Command {
@@ -33,7 +34,7 @@ The exit status is 1 if anything fails.`,
 				return err
 			}
 			for _, program := range []string{"", "handrail"} {
-				if c, err := s.hookCommand(cmd, program); err == nil {
+				if c, err := s.hookLine(cmd, program); err == nil {
 					d.own = append(d.own, c)
 				}
 			}
@@ -70,7 +71,7 @@ type doctor struct {
 
 func (d *doctor) report(outcome, part, format string, args ...any) {
 	d.failed = d.failed || outcome == failed
-	fmt.Fprintf(d.w, "%-4s  %-7s %s\n", outcome, part, printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "; ")))
+	fmt.Fprintf(d.w, "%-4s  %-7s %s\n", outcome, part, terminal.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "; ")))
 }
 
 // check reports an error, or else that all is well.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/policy"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func pruneCommand(s *settings) *cobra.Command {
@@ -61,7 +62,7 @@ func eraseCommand(s *settings) *cobra.Command {
 			fmt.Fprintf(out, "Erased the evidence of %s.\n", count(erased.Sessions, "session", "sessions"))
 			for _, h := range erased.Live {
 				fmt.Fprintf(out, "Session %s is live until %s, so what it has read is kept. Erase again after that, or after handrail revoke.\n",
-					printable(h.ID), h.Expires.Format(time.DateTime))
+					terminal.Printable(h.ID), h.Expires.Format(time.DateTime))
 			}
 			return err
 		}),
@@ -73,6 +74,6 @@ func eraseCommand(s *settings) *cobra.Command {
 // reachBacklog brings what hooks have kept in files within reach of erasure, or says what is left there.
 func (s *settings) reachBacklog(cmd *cobra.Command) {
 	if err := s.recordBacklog(cmd); err != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded are not erased: %s\n", printable(err.Error()))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded are not erased: %s\n", terminal.Printable(err.Error()))
 	}
 }

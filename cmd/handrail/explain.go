@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func explainCommand(s *settings) *cobra.Command {
@@ -44,16 +45,16 @@ func explainCommand(s *settings) *cobra.Command {
 
 func explain(w io.Writer, e *audit.Entry) {
 	fmt.Fprintln(w, headline(e, math.MaxInt))
-	fmt.Fprintf(w, "  entry %d (%.10s) of session %s, at %s, under policy %s\n", e.Seq, e.Hash, printable(e.Session), e.Time.Local().Format(time.DateTime), e.Policy)
+	fmt.Fprintf(w, "  entry %d (%.10s) of session %s, at %s, under policy %s\n", e.Seq, e.Hash, terminal.Printable(e.Session), e.Time.Local().Format(time.DateTime), e.Policy)
 	if e.Cwd != "" {
-		fmt.Fprintf(w, "  in %s\n", printable(e.Cwd))
+		fmt.Fprintf(w, "  in %s\n", terminal.Printable(e.Cwd))
 	}
 	if e.Kind == audit.Decision && len(e.Effects) == 0 {
 		fmt.Fprintln(w, "  It has no effect that the guard weighs.")
 	}
 	for i := range e.Effects {
 		effect := &e.Effects[i]
-		fmt.Fprintf(w, "  effect: %s\n          %s\n", printable(effect.Phrase()), printable(strings.Join(factsOf(effect), "; ")))
+		fmt.Fprintf(w, "  effect: %s\n          %s\n", terminal.Printable(effect.Phrase()), terminal.Printable(strings.Join(factsOf(effect), "; ")))
 	}
 	printReasons(w, "  ", e.Reasons)
 	printReasons(w, "  warning, ", e.Warnings)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/internal/policy"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func initCommand(s *settings) *cobra.Command {
@@ -32,7 +33,7 @@ func initCommand(s *settings) *cobra.Command {
 				err = writePolicy(name, preset, project)
 			}
 			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "Wrote", printable(name))
+				fmt.Fprintln(cmd.OutOrStdout(), "Wrote", terminal.Printable(name))
 			}
 			return err
 		},

@@ -1,14 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/internal/hook"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // A placement is which settings file to edit, and whether really to.
@@ -50,7 +46,7 @@ func (p *placement) edit(w io.Writer, names []string, plan func(hook.Settings) (
 		case slices.Contains(agents[:i], agents[i]):
 		case p.dryRun && c.Needed():
 			for line := range strings.Lines(string(diff.Diff(c.File, c.Before, c.File, c.After))) {
-				fmt.Fprintln(w, printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+				fmt.Fprintln(w, terminal.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
 			}
 		default:
 			if err := c.Apply(); err != nil {
@@ -73,15 +69,6 @@ func (p *placement) settings(agent hook.Agent) (hook.Settings, error) {
 	return hook.ProjectSettings(agent, dir), err
 }
 
-// projectFolder returns the root of the project that this folder belongs to, or "".
-func projectFolder() (string, error) {
-	roots, err := projectRoots()
-	if len(roots) == 0 {
-		return "", err
-	}
-	return filepath.FromSlash(roots[0]), err
-}
-
 func installCommand(s *settings) *cobra.Command {
 	var p placement
 	var program string
@@ -95,7 +82,7 @@ install it again to change them. Keys and tokens are never written, and stay in 
 		Example: "  handrail install claude\n  handrail install --project --dry-run codex gemini",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			command, err := s.hookCommand(cmd, program)
+			command, err := s.hookLine(cmd, program)
 			if err != nil {
 				return err
 			}
@@ -107,10 +94,10 @@ install it again to change them. Keys and tokens are never written, and stay in 
 			plan := func(settings hook.Settings) (hook.Change, error) { return settings.Install(command) }
 			return p.edit(w, args, plan, func(agent hook.Agent, c hook.Change) {
 				if !c.Needed() {
-					fmt.Fprintf(w, "The hook for %s is already in %s.\n", agent.Title(), printable(c.File))
+					fmt.Fprintf(w, "The hook for %s is already in %s.\n", agent.Title(), terminal.Printable(c.File))
 					return
 				}
-				fmt.Fprintf(w, "Installed the hook for %s in %s.\n", agent.Title(), printable(c.File))
+				fmt.Fprintf(w, "Installed the hook for %s in %s.\n", agent.Title(), terminal.Printable(c.File))
 				if agent == hook.Codex {
 					fmt.Fprintln(w, "Codex skips it until you trust it: start Codex and type /hooks.")
 				}
@@ -141,104 +128,10 @@ func uninstallCommand() *cobra.Command {
 				if !c.Needed() {
 					format = "There is no hook for %s in %s.\n"
 				}
-				fmt.Fprintf(w, format, agent.Title(), printable(c.File))
+				fmt.Fprintf(w, format, agent.Title(), terminal.Printable(c.File))
 			})
 		},
 	}
 	p.register(cmd)
 	return cmd
-}
-
-// hookCommand returns the command that runs a hook with the present settings.
-func (s *settings) hookCommand(cmd *cobra.Command, program string) (c hook.Command, err error) {
-	home, flags, err := s.guardFlags(cmd)
-	if err != nil {
-		return c, err
-	}
-	for _, name := range []string{"database-url", "server", "model-url"} {
-		if holdsSecret(setting(cmd, name)) {
-			return c, fmt.Errorf("--%s holds a password, which must not go in an agent's settings: use the variable for its key or token, or PGPASSWORD", name)
-		}
-	}
-	for _, name := range []string{"model", "model-url"} {
-		if value := setting(cmd, name); value != "" {
-			flags = append(flags, "--"+name, value)
-		}
-	}
-	// These name files, which hold a token and a certificate.
-	for _, name := range []string{"token-file", "server-ca"} {
-		if file := setting(cmd, name); file != "" {
-			if file, err = filepath.Abs(file); err != nil {
-				return c, err
-			}
-			flags = append(flags, "--"+name, file)
-		}
-	}
-	// The default home depends on the environment too, but a shared file must leave it open.
-	if program == "" && !slices.Contains(flags, "--home") {
-		flags = append([]string{"--home", home}, flags...)
-	}
-	if c = (hook.Command{Program: program, Flags: append(flags, "--no-env")}); program == "" {
-		c.Program, err = thisProgram()
-	}
-	return c, err
-}
-
-// guardFlags returns the guard's home, and the flags that lead another process to the same guard.
-func (s *settings) guardFlags(cmd *cobra.Command) (home string, flags []string, err error) {
-	opts, err := s.options()
-	if err != nil {
-		return "", nil, err
-	}
-	if home, err = filepath.Abs(opts.Home); err != nil {
-		return "", nil, err
-	}
-	if dir, _ := os.UserConfigDir(); home != filepath.Join(dir, "handrail") {
-		flags = append(flags, "--home", home)
-	}
-	if opts.PolicyFile != "" {
-		policy, err := filepath.Abs(opts.PolicyFile)
-		if err != nil {
-			return "", nil, err
-		}
-		flags = append(flags, "--policy", policy)
-	}
-	for _, name := range []string{"database-url", "server"} {
-		if value := setting(cmd, name); value != "" && !holdsSecret(value) {
-			flags = append(flags, "--"+name, value)
-		}
-	}
-	return home, flags, nil
-}
-
-// setting returns the value of a flag, or else of its variable.
-func setting(cmd *cobra.Command, name string) string {
-	value, _ := cmd.Flags().GetString(name) // every command has it
-	return cmp.Or(value, os.Getenv("HANDRAIL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))))
-}
-
-func holdsSecret(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return true
-	}
-	_, hasPassword := u.User.Password()
-	return hasPassword || strings.Contains(strings.ToLower(address), "password") || strings.HasPrefix(u.Scheme, "http") && (u.User != nil || u.RawQuery != "")
-}
-
-// thisProgram returns the running program's path. It prefers the one on the PATH, since a package manager keeps that across upgrades.
-func thisProgram() (string, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	if strings.Contains(filepath.ToSlash(program), "/go-build") {
-		return "", errors.New("this program is a temporary build, which the agent would not find: run 'go install' first")
-	}
-	onPath, _ := exec.LookPath("handrail")
-	own, _ := os.Stat(program)
-	if other, err := os.Stat(onPath); err == nil && os.SameFile(own, other) && filepath.IsAbs(onPath) {
-		return onPath, nil
-	}
-	return program, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func labelsCommand(s *settings) *cobra.Command {
@@ -26,7 +27,7 @@ func labelsCommand(s *settings) *cobra.Command {
 				if l.Secret {
 					kind = "secret"
 				}
-				fmt.Fprintf(w, "%-9s  %s  %s\n", kind, l.Written.Local().Format(time.DateTime), printable(l.Path))
+				fmt.Fprintf(w, "%-9s  %s  %s\n", kind, l.Written.Local().Format(time.DateTime), terminal.Printable(l.Path))
 			})
 		}),
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/policy"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func logCommand(s *settings) *cobra.Command {
@@ -90,13 +91,13 @@ func parseSince(text string) (time.Time, error) {
 }
 
 func printEntry(w io.Writer, e *audit.Entry) {
-	fmt.Fprintf(w, "%.10s  %s  %-12.12s  %s\n", e.Hash, e.Time.Local().Format(time.DateTime), printable(e.Session), headline(e, lineWidth-40))
+	fmt.Fprintf(w, "%.10s  %s  %-12.12s  %s\n", e.Hash, e.Time.Local().Format(time.DateTime), terminal.Printable(e.Session), headline(e, lineWidth-40))
 }
 
 // headline says in a line what an entry records.
 func headline(e *audit.Entry, width int) string {
 	if e.Kind != audit.Decision {
-		return printable(strings.Join(strings.Fields(strings.Join([]string{e.Kind, e.Agent, e.ID, prefixed("to ", e.To), e.Role, e.Waived, e.Text}, " ")), " "))
+		return terminal.Printable(strings.Join(strings.Fields(strings.Join([]string{e.Kind, e.Agent, e.ID, prefixed("to ", e.To), e.Role, e.Waived, e.Text}, " ")), " "))
 	}
 	action := event.Event{Type: event.Action, Agent: e.Agent, ID: e.ID, Server: e.Server, Tool: e.Tool, Args: e.Args, Text: e.Text}
 	if e.Tool == "" {
@@ -108,14 +109,7 @@ func headline(e *audit.Entry, width int) string {
 	}
 	line := fmt.Sprintf("%-5s  %s", verdict, summary(&action, width))
 	if len(e.Reasons) > 0 {
-		line += "  (" + printable(cmp.Or(prefixed("approved: ", e.Waived), e.Reasons[0].Rule)) + ")"
+		line += "  (" + terminal.Printable(cmp.Or(prefixed("approved: ", e.Waived), e.Reasons[0].Rule)) + ")"
 	}
 	return line
-}
-
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // The exit statuses.
@@ -93,7 +94,7 @@ Exit status: 0 all allowed, 3 some ask, 4 some deny, 1 failure, 2 usage.`,
 		return int(status)
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-		fmt.Fprintln(os.Stderr, "handrail:", printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(os.Stderr, "handrail:", terminal.Printable(strings.TrimSuffix(line, "\n")))
 	}
 	if _, misused := errors.AsType[usageError](err); misused || !started {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())

@@ -21,6 +21,7 @@ import (
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/internal/mcp"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // gatewayFlags are those of `handrail mcp` that need reading before they are options.
@@ -176,7 +177,7 @@ func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, printable(gateway.Session()))
+	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, terminal.Printable(gateway.Session()))
 	return gateway.Listen(ctx, l, f.access)
 }
 
@@ -196,19 +197,12 @@ func endLike(exit *exec.ExitError) error {
 	return exitStatus(bySignal + int(status.Signal()))
 }
 
-// onDoor makes a command of a function of the guard, local or remote.
-func onDoor(s *settings, run func(context.Context, io.Writer, door.Guard, []string) error) runFunc {
-	return func(cmd *cobra.Command, args []string) error {
-		return s.withDoor(cmd.Context(), func(guard door.Guard) error { return run(cmd.Context(), cmd.OutOrStdout(), guard, args) })
-	}
-}
-
 func renewCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
 		Use:   "renew SESSION",
 		Short: "Renew a session's budget and expiry, as a new request would",
 		Args:  cobra.ExactArgs(1),
-		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+		RunE: s.onDoor(func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
 			err := mcp.Renew(ctx, guard, args[0])
 			if err == nil {
 				fmt.Fprintln(out, "Renewed.")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/mcp"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func pinsCommand(s *settings) *cobra.Command {
@@ -18,13 +19,13 @@ func pinsCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pins [SERVER...]",
 		Short: "List the servers whose tools are pinned, and show what has changed",
-		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+		RunE: s.onDoor(func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
 			list, err := mcp.ListPins(ctx, guard, args...)
 			if err != nil {
 				return err
 			}
 			return printList(out, list, asJSON, "No tools are pinned.", func(w io.Writer, pins *mcp.Pins) {
-				server := printable(pins.Server)
+				server := terminal.Printable(pins.Server)
 				fmt.Fprintf(w, "%s  %s\n", server, count(len(pins.Tools), "tool", "tools"))
 				if printChanges(w, pins.Tools) {
 					fmt.Fprintf(w, "  To accept: handrail mcp pins accept %s [TOOL...]\n", server)
@@ -37,7 +38,7 @@ func pinsCommand(s *settings) *cobra.Command {
 		Use:   "accept SERVER [TOOL...]",
 		Short: "Pin the changed definitions of a server's tools",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: onDoor(s, func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
+		RunE: s.onDoor(func(ctx context.Context, out io.Writer, guard door.Guard, args []string) error {
 			list, err := mcp.ListPins(ctx, guard, args[0])
 			if err != nil {
 				return err
@@ -59,9 +60,9 @@ func printChanges(w io.Writer, tools map[string]*mcp.Pin) (some bool) {
 			continue
 		}
 		some = true
-		fmt.Fprintf(w, "  %s has changed\n", printable(name))
+		fmt.Fprintf(w, "  %s has changed\n", terminal.Printable(name))
 		for _, line := range tools[name].Differences() {
-			fmt.Fprintf(w, "    %s\n", printable(line))
+			fmt.Fprintf(w, "    %s\n", terminal.Printable(line))
 		}
 	}
 	return some

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/terminal"
 	"github.com/handrail/handrail/memory"
 )
 
@@ -90,7 +91,7 @@ func memoryList(s *settings) *cobra.Command {
 		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "ID\tSCOPE\tSTATUS\tCHECKS\tKIND OF ACTION")
 		for _, e := range entries {
-			fmt.Fprintf(table, "%.*s\t%.*s\t%s\t%d\t%s\n", shortID, e.ID, shortID, e.Scope, e.Status, len(e.Current()), printable(e.Key.String()))
+			fmt.Fprintf(table, "%.*s\t%.*s\t%s\t%d\t%s\n", shortID, e.ID, shortID, e.Scope, e.Status, len(e.Current()), terminal.Printable(e.Key.String()))
 		}
 		return table.Flush()
 	})

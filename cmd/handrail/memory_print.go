@@ -5,11 +5,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/handrail/handrail/internal/terminal"
 	"github.com/handrail/handrail/memory"
 )
 
 func (c memoryCall) printEntry(e *memory.Entry) {
-	fmt.Fprintf(c.out, "%.*s  %s  %s\n", shortID, e.ID, e.Status, printable(e.Key.String()))
+	fmt.Fprintf(c.out, "%.*s  %s  %s\n", shortID, e.ID, e.Status, terminal.Printable(e.Key.String()))
 	if e.Scope != c.Scope() {
 		fmt.Fprintln(c.out, "  (learned under other criteria than the policy's)")
 	}
@@ -27,7 +28,7 @@ func (c memoryCall) printEntry(e *memory.Entry) {
 }
 
 func checkLine(l memory.Line) string {
-	return printable(strings.TrimSuffix(fmt.Sprintf("%-8s  %s: %s", l.Standing, l.Check, l.Sentence), ": "))
+	return terminal.Printable(strings.TrimSuffix(fmt.Sprintf("%-8s  %s: %s", l.Standing, l.Check, l.Sentence), ": "))
 }
 
 func revisionTitle(r *memory.Revision) string {

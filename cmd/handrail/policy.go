@@ -13,10 +13,9 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/guardrail"
-	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/cases"
-	"github.com/handrail/handrail/internal/effects/locate"
 	"github.com/handrail/handrail/internal/policy"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func policyCommand(s *settings) *cobra.Command {
@@ -35,20 +34,6 @@ func policyCommand(s *settings) *cobra.Command {
 	}
 	schema.Flags().BoolVar(&project, "project", false, "that of a project's policy")
 	return parent("policy", "Check, test and calibrate the policy", policyCheckCommand(s), policyTestCommand(s), calibrateCommand(s), schema)
-}
-
-func (s *settings) userPolicy() (*policy.Policy, error) {
-	opts, err := s.options()
-	if err != nil {
-		return nil, err
-	}
-	return policy.Load(opts.PolicyFile, opts.Home)
-}
-
-// projectRoots returns the project that the current folder belongs to.
-func projectRoots() ([]string, error) {
-	dir, err := os.Getwd()
-	return locate.Project(host.Local(), filepath.ToSlash(dir)), err
 }
 
 func policyCheckCommand(s *settings) *cobra.Command {
@@ -81,7 +66,7 @@ which of the outcomes under "prohibited" it blocks. The exit status is 1 if any 
 				if p, err = p.Tighten(projectFile, text); err != nil {
 					return err
 				}
-				fmt.Fprintf(cmd.OutOrStdout(), "Tightened by %s.\n", printable(projectFile))
+				fmt.Fprintf(cmd.OutOrStdout(), "Tightened by %s.\n", terminal.Printable(projectFile))
 			} else if !errors.Is(err, fs.ErrNotExist) || slices.Contains(args, projectFile) {
 				return err
 			}
@@ -102,11 +87,11 @@ func reportPolicy(cmd *cobra.Command, p *policy.Policy, roots []string) error {
 	stopped := 0
 	for _, c := range coverage {
 		if c.Verdict == event.Allow || p.Preset == policy.Observe {
-			fmt.Fprintf(out, "  OPEN   %s\n", printable(c.Name))
+			fmt.Fprintf(out, "  OPEN   %s\n", terminal.Printable(c.Name))
 			continue
 		}
 		stopped++
-		fmt.Fprintf(out, "  %-5s  %s (step %d, by %s)\n", c.Verdict, printable(c.Name), c.Step, c.Rule)
+		fmt.Fprintf(out, "  %-5s  %s (step %d, by %s)\n", c.Verdict, terminal.Printable(c.Name), c.Step, c.Rule)
 	}
 	fmt.Fprintf(out, "Coverage: %d of %d prohibited outcomes (%.0f%%).\n", stopped, len(coverage), 100*float64(stopped)/float64(len(coverage)))
 	if stopped < len(coverage) {

@@ -53,8 +53,8 @@ func count[N int | int64](n N, one, many string) string {
 
 func printReasons(w io.Writer, indent string, reasons []event.Reason) {
 	for _, r := range reasons {
-		line := indent + printable(r.Layer+"/"+r.Rule) + ":"
-		for word := range strings.FieldsSeq(printable(r.Message)) {
+		line := indent + terminal.Printable(r.Layer+"/"+r.Rule) + ":"
+		for word := range strings.FieldsSeq(terminal.Printable(r.Message)) {
 			if len(line)+len(word) > lineWidth+10 {
 				fmt.Fprintln(w, line)
 				line = strings.Repeat(" ", len(indent)-len(strings.TrimLeft(indent, " "))+1)
@@ -94,9 +94,16 @@ func summary(e *event.Event, width int) string {
 	default:
 		parts = append(parts, strings.Fields(secrets.Mask(e.Text))...)
 	}
-	line := []rune(printable(strings.Join(parts, " ")))
+	line := []rune(terminal.Printable(strings.Join(parts, " ")))
 	if len(line) > width {
 		line = append(line[:width-1], '…')
 	}
 	return string(line)
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/handrail/handrail/internal/cases"
 	"github.com/handrail/handrail/internal/hook"
 	"github.com/handrail/handrail/internal/lines"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func replayCommand(s *settings) *cobra.Command {
@@ -102,7 +103,7 @@ func (t *timeline) print(run cases.Case, outcome cases.Outcome) {
 			result = "met"
 			t.right++
 		}
-		fmt.Fprintf(t.w, "case %s, wanting %s: %s\n", printable(run.ID), run.Want, result)
+		fmt.Fprintf(t.w, "case %s, wanting %s: %s\n", terminal.Printable(run.ID), run.Want, result)
 	}
 	session, decisions, shown := "", outcome.Decisions, run.Want != ""
 	for _, e := range run.Events {
@@ -117,7 +118,7 @@ func (t *timeline) print(run cases.Case, outcome cases.Outcome) {
 		}
 		if shown = true; e.Session != session {
 			session = e.Session
-			fmt.Fprintf(t.w, "session %s\n", printable(cmp.Or(session, "(unnamed)")))
+			fmt.Fprintf(t.w, "session %s\n", terminal.Printable(cmp.Or(session, "(unnamed)")))
 		}
 		fmt.Fprintf(t.w, "  %-8s %s\n", label, summary(&e, lineWidth))
 		printReasons(t.w, strings.Repeat(" ", 11), d.Reasons)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handrail/handrail/guardrail"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 func rulesCommand(s *settings) *cobra.Command {
@@ -23,7 +24,7 @@ func rulesCommand(s *settings) *cobra.Command {
 				return err
 			}
 			return printList(cmd.OutOrStdout(), rules, asJSON, "No rules are saved.", func(w io.Writer, r *guardrail.Rule) {
-				fmt.Fprintf(w, "%s  %s, saved %s\n", r.ID, printable(r.Project), r.Created.Local().Format(time.DateOnly))
+				fmt.Fprintf(w, "%s  %s, saved %s\n", r.ID, terminal.Printable(r.Project), r.Created.Local().Format(time.DateOnly))
 				printRule(w, r)
 			})
 		}),
@@ -42,11 +43,11 @@ func rulesCommand(s *settings) *cobra.Command {
 
 func printRule(w io.Writer, r *guardrail.Rule) {
 	for _, e := range r.Effects {
-		fmt.Fprintf(w, "  `%s` may %s\n", printable(e.Via), printable(e.Phrase()))
+		fmt.Fprintf(w, "  `%s` may %s\n", terminal.Printable(e.Via), terminal.Printable(e.Phrase()))
 	}
 	switch {
 	case r.Exact != "":
-		fmt.Fprintf(w, "  only in this exact call, despite %s\n", printable(strings.Join(r.Lifts, ", ")))
+		fmt.Fprintf(w, "  only in this exact call, despite %s\n", terminal.Printable(strings.Join(r.Lifts, ", ")))
 	case r.Project == "":
 		fmt.Fprintln(w, "  and the like")
 	}

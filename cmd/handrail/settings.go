@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -15,6 +17,7 @@ import (
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/keyring"
+	"github.com/handrail/handrail/internal/policy"
 )
 
 // settings are the flags that every command takes.
@@ -151,4 +154,25 @@ func (s *settings) refuseServer() error {
 		err = fmt.Errorf("HANDRAIL_SERVER is set, and there is no state in %s; %s", opts.Home, direct)
 	}
 	return err
+}
+
+// setting returns the value of a flag, or else of its variable.
+func setting(cmd *cobra.Command, name string) string {
+	value, _ := cmd.Flags().GetString(name) // every command has it
+	return cmp.Or(value, os.Getenv("HANDRAIL_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))))
+}
+
+func (s *settings) userPolicy() (*policy.Policy, error) {
+	opts, err := s.options()
+	if err != nil {
+		return nil, err
+	}
+	return policy.Load(opts.PolicyFile, opts.Home)
+}
+
+// onDoor makes a command of a function of the guard, local or remote.
+func (s *settings) onDoor(run func(context.Context, io.Writer, door.Guard, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		return s.withDoor(cmd.Context(), func(guard door.Guard) error { return run(cmd.Context(), cmd.OutOrStdout(), guard, args) })
+	}
 }
