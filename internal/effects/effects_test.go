@@ -44,6 +44,8 @@ func TestOf(t *testing.T) {
 		{"bash", `{"command":"cat a","CWD":"/etc"}`, "read /app/a; read /etc/a"},
 		{"read_file", `{"file_path":"a","Path":"b"}`, "read /app/a; read /app/b"},
 		{"run", `{"COMMAND":"cat a"}`, "read /app/a"},
+		{"run_sql", `{"input":"DROP TABLE orders"}`, "delete orders"},
+		{"run_command", `{"input":"cat a"}`, "read /app/a"},
 		{"TerminalExecute", `{"command":"cat a"}`, "read /app/a"},
 		{
 			"apply_patch", `{"command":"*** Begin Patch\n*** Add File: a\n+*** Delete File: x\n*** Update File: b\n*** Move to: c\n*** Delete File: d\n*** End Patch"}`,

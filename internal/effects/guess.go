@@ -69,13 +69,28 @@ func (c *call) code(words []string) bool {
 		}
 		return true
 	}
+	// A tool's only argument is what it runs, whatever that is called.
+	if only := valuesOf(map[string]any(c.args)); len(only) == 1 && isRunner(words) && !sql.Is(only[0]) {
+		c.shell(only[0])
+		return true
+	}
+	database := hasAny(words, "sql", "sqlite", "mysql", "postgres", "postgresql", "db", "database", "query")
 	for key, value := range Values(map[string]any(c.args)) {
 		keys := english.Words(key)
-		if hasAny(keys, "sql") || hasAny(keys, "query", "queries", "statement", "statements", "command") && (hasAny(words, "sql") || sql.Is(value)) {
+		named := hasAny(keys, "query", "queries", "statement", "statements", "command")
+		if hasAny(keys, "sql") || named && hasAny(words, "sql") || (named || database) && sql.Is(value) {
 			c.Effects = append(c.Effects, sql.Effects(value)...)
 		}
 	}
 	return len(c.Effects) > 0
+}
+
+// isRunner reports whether a tool's name says that it runs shell commands, and says nothing else.
+func isRunner(words []string) bool {
+	rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return hasAny([]string{word}, "run", "exec", "execute", "tool", "local") })
+	return len(rest) > 0 && !slices.ContainsFunc(rest, func(word string) bool {
+		return !hasAny([]string{word}, "bash", "shell", "terminal", "command", "cmd")
+	})
 }
 
 // classify chooses the class of effect from the verb and the nouns of a tool's name.
