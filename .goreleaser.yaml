@@ -9,7 +9,7 @@ before:
 builds:
   - main: ./cmd/handrail
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]
