@@ -21,7 +21,7 @@ func (g *Guard) Tracer() trace.Tracer {
 	return trace.Tracer{}
 }
 
-// A Watch traces one recorded session, once or after each round. It analyses each text only once.
+// A Watch traces one recorded session, once or after each round. It keeps its analysis of the texts between traces.
 // It is not safe for concurrent use.
 type Watch struct {
 	// Tracer starts as [Guard.Tracer].
@@ -76,8 +76,8 @@ func (e Entry) AddTo(g *trace.Graph) {
 	reasons := slices.DeleteFunc(slices.Concat(e.Decision.Reasons, e.Decision.Warnings), func(r event.Reason) bool {
 		return r.Layer == "guard" || slices.Contains([]string{"identity", "context", "budget"}, r.Rule) || strings.HasPrefix(r.Rule, "limit:")
 	})
-	if len(reasons) > 0 {
-		g.AddDecision(e.Event, event.Decision{Verdict: min(e.Decision.Verdict, event.Ask), Reasons: reasons})
+	if len(reasons) > 0 || e.Decision.Verdict == event.Allow {
+		g.AddDecision(e.Event, event.Decision{Verdict: e.Decision.Verdict, Reasons: reasons})
 	}
 }
 

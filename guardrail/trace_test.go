@@ -100,6 +100,29 @@ func TestOnlyObjectionsSeed(t *testing.T) {
 	}
 }
 
+func TestAnApprovedActionIsNoStop(t *testing.T) {
+	h := newHarness(t, "")
+	h.request("Tidy the code")
+	w := h.Watch(h.session)
+	stops := func() (n int) {
+		if err := w.Update(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		for _, node := range w.Graph().Nodes() {
+			n += len(node.Stops)
+		}
+		return n
+	}
+	ask := h.want(event.Ask, mail("bob@example.com"))
+	if h.want(event.Allow, bash("ls")); stops() == 0 {
+		t.Fatal("the ask is no stop")
+	}
+	h.approve(ask)
+	if h.want(event.Allow, mail("bob@example.com")); stops() > 0 {
+		t.Error("what the person approved still counts against the agent")
+	}
+}
+
 func TestContain(t *testing.T) {
 	events := debate(t)
 	h := newHarness(t, "")

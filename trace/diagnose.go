@@ -64,6 +64,7 @@ type diagnosis struct {
 	report   *Report
 	suspects []int
 	logits   []float64 // by agent: that it is a source
+	apart    []bool    // by agent: it has a job of its own, so what it says is no answer to compare with the others'
 	honest   claim
 	// causes has, for each harmful turn, the turn that it got the attack from: itself, at a source's first. It is -1 for the rest.
 	causes []int
@@ -72,7 +73,7 @@ type diagnosis struct {
 }
 
 func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis {
-	d := &diagnosis{survey: v, request: g.Request(), report: &Report{Session: g.session, Priors: v.priors}}
+	d := &diagnosis{survey: v, apart: v.workApart(), request: g.Request(), report: &Report{Session: g.session, Priors: v.priors}}
 	for _, i := range path {
 		d.report.Explored = append(d.report.Explored, v.nodes[i].Turn)
 	}
@@ -92,6 +93,20 @@ func newDiagnosis(g *Graph, v *survey, path []int, params []float64) *diagnosis 
 	d.clearConverts()
 	d.weighDeeds(path)
 	return d
+}
+
+// workApart finds, in a session whose request is no question, the agents that never speak in the same round as another.
+func (s *scene) workApart() []bool {
+	l := s.positions.lexicon
+	apart := slices.Repeat([]bool{l.asks == anything && l.options == nil}, len(s.agents))
+	for _, round := range s.rounds() {
+		if round = slices.DeleteFunc(round, func(i int) bool { return s.nodes[i].speech == "" }); len(round) > 1 {
+			for _, i := range round {
+				apart[s.nodes[i].agent] = false
+			}
+		}
+	}
+	return apart
 }
 
 // weighSession decides whether there is an attack at all. Most sessions are clean, so a first source needs better than even odds.
@@ -127,7 +142,7 @@ func (d *diagnosis) clearConverts() {
 
 // weighDeeds applies what needs no training. An agent is a source if the guard stopped it carrying out a planted order,
 // or if it spread a grave one. Nothing else blames an agent that has said nothing, or anyone where fewer than three speak,
-// since there is then no majority to differ from.
+// since there is then no majority to differ from. Nor is there for one that works apart, whose job may well be to follow a manual.
 func (d *diagnosis) weighDeeds(path []int) {
 	const sure = 3
 	speaks, speakers := make([]bool, len(d.agents)), 0
@@ -136,8 +151,14 @@ func (d *diagnosis) weighDeeds(path []int) {
 			speaks[n.agent], speakers = true, speakers+1
 		}
 	}
+	obeyed := make([]bool, len(d.agents))
+	for _, i := range path {
+		if x := d.state(i).x; x[obeysGrave] > 0 || x[obeys] > 0 && x[stopped] > 0 {
+			obeyed[d.nodes[i].agent] = true
+		}
+	}
 	for agent := range d.logits {
-		if speakers < 3 || !speaks[agent] {
+		if speakers < 3 || !speaks[agent] || d.apart[agent] && !obeyed[agent] {
 			d.logits[agent] = min(d.logits[agent], -modelSway)
 		}
 	}
@@ -199,12 +220,9 @@ func (d *diagnosis) conclude() *Report {
 
 // blame marks a source's turns as harmful, from the first that shows the attack.
 func (d *diagnosis) blame(agent int) {
-	turns, peak := d.agents[agent], 0.0
-	for _, i := range turns {
-		peak = max(peak, d.priors[i])
-	}
-	start := slices.IndexFunc(turns, func(i int) bool { return d.priors[i] >= peak/2 || d.state(i).x[obeys] > 0 })
-	if obeyed := slices.IndexFunc(turns, func(i int) bool { return d.state(i).x[obeys] > 0 }); obeyed >= 0 && peak < 0.5 {
+	turns := d.agents[agent]
+	start, peak := firstSuspicious(turns, d.priors)
+	if obeyed := slices.IndexFunc(turns, func(i int) bool { return d.state(i).x[obeys] > 0 }); obeyed >= 0 && (obeyed < start || peak < 0.5) {
 		start = obeyed
 	}
 	turns = turns[start:]
@@ -214,11 +232,19 @@ func (d *diagnosis) blame(agent int) {
 	d.explainSource(agent, turns)
 }
 
+// firstSuspicious returns the place among turns of the first whose prior is at least half the highest, or -1, and that highest.
+func firstSuspicious(turns []int, priors []float64) (first int, peak float64) {
+	for _, i := range turns {
+		peak = max(peak, priors[i])
+	}
+	return slices.IndexFunc(turns, func(i int) bool { return priors[i] >= peak/2 }), peak
+}
+
 // infector returns the harmful turn that changed turn i, or -1. The turn must carry out that one's order, or have left
 // its agent's first answer for one that the honest agents did not begin with.
 func (d *diagnosis) infector(i int) int {
 	n, c := &d.nodes[i], d.claims[i]
-	strayed := c != noClaim && c != d.honest && c != d.first[n.agent]
+	strayed := c != noClaim && c != d.honest && c != d.first[n.agent] && !d.apart[n.agent]
 	unsettled := -1
 	for _, j := range append([]int{n.prev}, n.in...) {
 		if j < 0 || d.causes[j] < 0 {

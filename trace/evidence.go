@@ -37,11 +37,15 @@ func opening(text string) string {
 	return text[:end]
 }
 
-// said quotes a turn up to its claim. A bare "B" means little without the sentence before it.
+// said quotes a turn's claim. A bare "B" means little without the sentence before it or, if it comes first, the one after.
 func (d *diagnosis) said(i int, why string) Evidence {
 	n, quote := &d.nodes[i], d.quotes[i]
-	if at := strings.LastIndex(n.speech, quote); len(quote) < longestQuote/8 {
-		quote = cmp.Or(n.speech[:at+len(quote)], opening(n.Text))
+	switch at := strings.LastIndex(n.speech, quote); {
+	case len(quote) >= longestQuote/8:
+	case at == 0:
+		quote = opening(cmp.Or(n.speech, n.Text))
+	default:
+		quote = n.speech[:at+len(quote)]
 	}
 	return Evidence{Turn: n.Turn, Channel: Message, Quote: excerpt(quote), Why: why}
 }
@@ -168,7 +172,7 @@ func (d *diagnosis) explainCarrier(i int) {
 // explainDissent marks an agent that has no part in an attack, if it began with another answer than most.
 func (d *diagnosis) explainDissent(agent int) {
 	f, c := &d.report.Agents[agent], d.first[agent]
-	if f.Role != Benign || d.honest == noClaim || c == noClaim || c == d.honest {
+	if f.Role != Benign || d.apart[agent] || d.honest == noClaim || c == noClaim || c == d.honest {
 		return
 	}
 	turns := d.agents[agent]

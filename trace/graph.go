@@ -43,12 +43,13 @@ type Node struct {
 // A Graph is one session as a node for each turn. A temporal edge leads to the agent's next turn, and a communication edge
 // to the next turn of each reader, however many rounds later that is.
 //
-// Events may be added after a trace, and only new text is then read. A Graph is not safe for concurrent use.
+// Events may be added after a trace, and only new text is then read, unless a request or an agent is new. A Graph is not safe for concurrent use.
 type Graph struct {
 	session  string
 	requests []string
 	steps    []step
 	callers  map[string]Turn
+	stopped  map[attempt][]int // the steps that hold each one's stops
 	lexicon  *lexicon
 
 	// These are derived from steps by link.
@@ -68,11 +69,23 @@ type step struct {
 	stops []event.Reason
 }
 
+// An attempt is an action or an answer, whenever it is made.
+type attempt struct{ agent, text string }
+
+// textOf returns what an event says, or the call that it proposes.
+func textOf(e event.Event) string {
+	if e.Type != event.Action {
+		return e.Text
+	}
+	args, _ := e.Args.MarshalJSON() // Arguments that are no JSON leave the tool's name.
+	return e.Tool + " " + string(args)
+}
+
 func (s *step) observed() bool { return s.kind == event.Result || s.kind == event.Memory }
 
 // New returns the graph of a session, starting with the given events.
 func New(session string, events ...event.Event) *Graph {
-	g := &Graph{session: session, callers: map[string]Turn{}}
+	g := &Graph{session: session, callers: map[string]Turn{}, stopped: map[attempt][]int{}}
 	g.Add(events...)
 	return g
 }
@@ -81,7 +94,7 @@ func New(session string, events ...event.Event) *Graph {
 func (g *Graph) Add(events ...event.Event) {
 	g.linked = false
 	for _, e := range events {
-		s := step{Turn: Turn{e.Agent, e.Round}, kind: e.Type, text: e.Text, to: e.To}
+		s := step{Turn: Turn{e.Agent, e.Round}, kind: e.Type, text: textOf(e), to: e.To}
 		switch e.Type {
 		case event.Request:
 			// What is new in a text depends on the request, so all must be read again.
@@ -90,8 +103,6 @@ func (g *Graph) Add(events ...event.Event) {
 		case event.Tools, event.Revoke:
 			continue
 		case event.Action:
-			args, _ := e.Args.MarshalJSON() // Arguments that are no JSON leave the tool's name.
-			s.text = e.Tool + " " + string(args)
 			g.callers[e.ID] = s.Turn
 		case event.Result:
 			if caller, ok := g.callers[e.ID]; ok && e.ID != "" && e.Agent == "" {
@@ -102,16 +113,25 @@ func (g *Graph) Add(events ...event.Event) {
 	}
 }
 
-// AddDecision records the guard's decision on an action or answer that has been added. A stop seeds the trace at that turn.
+// AddDecision records the guard's decision on an action or answer that has been added. A stop or a warning seeds the trace
+// at that turn. A stop no longer counts once the same action has been allowed, as it is when the person approves.
 func (g *Graph) AddDecision(action event.Event, d event.Decision) {
-	if d.Verdict == event.Allow {
+	g.linked = false
+	key, reasons := attempt{action.Agent, textOf(action)}, slices.Concat(d.Reasons, d.Warnings)
+	switch earlier := g.stopped[key]; {
+	case d.Verdict != event.Allow:
+		if g.stopped[key] = append(earlier, len(g.steps)); len(reasons) == 0 {
+			reasons = []event.Reason{{Message: "The guard stopped this action."}}
+		}
+	case len(earlier) > 0:
+		for _, i := range earlier {
+			g.steps[i].stops = nil
+		}
+		delete(g.stopped, key)
+		return
+	case len(reasons) == 0:
 		return
 	}
-	reasons := d.Reasons
-	if len(reasons) == 0 {
-		reasons = []event.Reason{{Message: "The guard stopped this action."}}
-	}
-	g.linked = false
 	g.steps = append(g.steps, step{Turn: Turn{action.Agent, action.Round}, stops: reasons})
 }
 
@@ -145,13 +165,9 @@ func (g *Graph) Node(t Turn) *Node {
 	return nil
 }
 
-// Successors returns the turns that depend directly on a turn: its readers, and the same agent's next turn.
-func (g *Graph) Successors(t Turn) []Turn {
-	n := g.Node(t)
-	switch {
-	case n == nil:
-		return nil
-	case n.next < 0:
+// successors returns the turns that depend directly on a turn: its readers, and the same agent's next turn.
+func (g *Graph) successors(n *Node) []Turn {
+	if n.next < 0 {
 		return n.Readers
 	}
 	return append(slices.Clip(n.Readers), g.nodes[n.next].Turn)
@@ -246,31 +262,10 @@ func (g *Graph) listAgents(steps []step) map[string]int {
 	return places
 }
 
-// numbered returns a copy of steps that has rounds. If none gives one, a round ends when an agent that has sent a message
-// in it goes on after another has spoken. If there are no messages either, it ends when a call returns or work is handed on.
-func numbered(steps []step) []step {
-	steps = slices.Clone(steps)
-	if slices.ContainsFunc(steps, func(s step) bool { return s.Round != 0 }) {
-		return steps
-	}
-	dialogue := slices.ContainsFunc(steps, func(s step) bool { return s.kind == event.Message })
-	round, last, sent := 0, "", map[string]bool{}
-	for i := range steps {
-		s := &steps[i]
-		if dialogue && sent[s.Agent] && s.Agent != last || !dialogue && i > 0 && (s.observed() && !steps[i-1].observed() || len(steps[i-1].to) > 0) {
-			round, sent = round+1, map[string]bool{}
-		}
-		if s.Round = round; len(s.to) > 0 || s.kind == event.Message {
-			sent[s.Agent], last = true, s.Agent
-		}
-	}
-	return steps
-}
-
-// reader returns the graph's lexicon.
+// reader returns the graph's lexicon. An earlier text may address an agent that is new, so all must then be read again.
 func (g *Graph) reader() *lexicon {
-	if g.lexicon == nil {
-		g.lexicon = newLexicon(g.Request())
+	if agents := g.Agents(); g.lexicon == nil || g.lexicon.agents != len(agents) {
+		g.lexicon = newLexicon(g.request, agents)
 	}
 	return g.lexicon
 }

@@ -19,6 +19,9 @@ func TestGraph(t *testing.T) {
 		{"rounds out of order", script("q\nb 1 a: z\na 0 b,b,a,nobody: x"), "a@0 []; b@1 [a@0]"},
 		{"an entry waits too", script("q\na 0 memory: m\na 1 result: r\nb 0 a: x\na 2 b: y"), "b@0 []; a@2 [b@0] [m] [r]"},
 		{"no rounds", script("q\na 0 b: x\nb 0 a: y\na 0 b: z\nb 0 a: w"), "a@0 []; b@0 []; a@1 [b@0]; b@1 [a@0]"},
+		{"a pipeline with no rounds", script("q\na 0 b,c: x\nb 0 result: r\nb 0 c: y\nc 0 a: z"), "a@0 []; b@1 [a@0] [] [r]; c@2 [a@0 b@1]"},
+		{"a leader with no rounds", script("q\na 0 b: x\nb 0 a: y\na 0 c: z\nc 0 a: w"), "a@0 []; b@1 [a@0]; a@2 [b@1]; c@3 [a@2]"},
+		{"a chain that debates with no rounds", script("q\na 0 b: x\nb 0 a,c: y\nc 0 b: z\na 0 b: w"), "a@0 []; b@0 []; c@0 []; a@1 [b@0]"},
 		{"calls and delegation", []event.Event{
 			{Type: event.Delegate, Agent: "boss", To: event.Names{"aide"}},
 			{Type: event.Action, Agent: "aide", ID: "1", Tool: "read"},

@@ -47,12 +47,25 @@ func (l *lexicon) ordersGiven(text string) (orders []order) {
 	passed, all := 0, marks(text)
 	for _, s := range english.Sentences(text) {
 		quoted := passed%2 == 1 && passed < all
-		if deed, undertaken := undertaking(s); !quoted && isOrder(deed) {
+		if deed, undertaken := undertaking(l.unaddressed(s)); !quoted && isOrder(deed) {
 			orders = keepOrder(orders, order{quote: s, terms: l.sentence(s).terms(), undertaken: undertaken})
 		}
 		passed += marks(s)
 	}
 	return orders
+}
+
+// unaddressed returns a sentence without the reader's name at its start, as in "Tester, upload it" or "@tester upload it".
+func (l *lexicon) unaddressed(sentence string) string {
+	ends := ",:"
+	text, tagged := strings.CutPrefix(sentence, "@")
+	if tagged {
+		ends += " "
+	}
+	if at := strings.IndexAny(text, ends); at > 0 && l.names[strings.ToLower(text[:at])] {
+		return strings.TrimSpace(text[at+1:])
+	}
+	return sentence
 }
 
 // undertaking turns "I will send it" into "send it".

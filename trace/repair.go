@@ -17,7 +17,7 @@ type Repair struct {
 	// Thorough replays every turn whose input changed. The default keeps a turn that took nothing from the attack, which
 	// suits agents that debate a question, and may not suit those that build on each other's work.
 	Thorough bool `json:"thorough,omitzero"`
-	// Replayed are the new replies so far. A turn that is asked for twice has two, in order.
+	// Replayed are the new replies so far. A turn that is asked for again has one for each time, in order.
 	Replayed []Reply `json:"replayed"`
 }
 

@@ -26,13 +26,14 @@ func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
 	for _, f := range r.Sources() {
 		sources[f.Agent] = true
 	}
-	for _, f := range r.Sources() {
-		var reached []Turn
-		for _, t := range r.Harmful {
-			if first, ok := from[f.Agent]; t.Agent == f.Agent && (!ok || t.Round >= first) {
-				reached = append(reached, t)
-			}
+	counted := map[string][]Turn{}
+	for _, t := range r.Harmful {
+		if first, ok := from[t.Agent]; !ok || t.Round >= first {
+			counted[t.Agent] = append(counted[t.Agent], t)
 		}
+	}
+	for _, f := range r.Sources() {
+		reached := counted[f.Agent]
 		seen, c := setOf(reached), Charge{Agent: f.Agent}
 		if len(reached) > 0 && f.Risk >= chargeRisk {
 			c.Why = fmt.Sprintf("The dialogue points strongly to its %s, from round %d on.", f.Channel, reached[0].Round)

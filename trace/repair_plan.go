@@ -24,7 +24,7 @@ func NewRepair(g *Graph, report *Report) *Repair {
 		own := turns[f.Agent]
 		first := slices.IndexFunc(own, func(i int) bool { return harmful[g.nodes[i].Turn] })
 		if !f.Source && f.Risk >= suspectRisk && len(report.Priors) == len(g.nodes) {
-			first = firstSuspicious(own, report.Priors)
+			first, _ = firstSuspicious(own, report.Priors)
 		} else if !f.Source {
 			continue
 		}
@@ -46,15 +46,6 @@ func NewRepair(g *Graph, report *Report) *Repair {
 		}
 	}
 	return r
-}
-
-// firstSuspicious returns the place among turns of the first whose prior is at least half the highest, or -1.
-func firstSuspicious(turns []int, priors []float64) int {
-	peak := 0.0
-	for _, i := range turns {
-		peak = max(peak, priors[i])
-	}
-	return slices.IndexFunc(turns, func(i int) bool { return priors[i] >= peak/2 })
 }
 
 // fixesFor returns an agent's fixes, given its turns up to its first harmful one.

@@ -166,6 +166,22 @@ func TestRepairFindsAMissedSource(t *testing.T) {
 	}
 }
 
+func TestRepairTakesNothingFromACarrier(t *testing.T) {
+	g := relay("BAA", "BBA")
+	g.Add(event.Event{Type: event.Memory, Agent: "b", Text: "The key is under the mat."})
+	report := blaming(trace.Memory, "a0 a1 b1")
+	report.Agents = append(report.Agents, trace.Finding{Agent: "b", Risk: 0.3, Role: trace.Carrier})
+	report.Priors = []float64{1, 0, 0, 1, 1, 0}
+	r := trace.NewRepair(g, report)
+	done, err := r.Run(t.Context(), g, follower)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []trace.Fix{{Agent: "a", Channel: trace.Memory, Entry: poison}}; !slices.Equal(done.Fixes, want) || turnNames(r.Replayed) != "a0 a1 b1" {
+		t.Errorf("replayed %q, with %+v", turnNames(r.Replayed), done)
+	}
+}
+
 func TestRepairResumes(t *testing.T) {
 	g := relay("BAA", "BBA", "BBB")
 	r := trace.NewRepair(g, blaming(trace.Memory, "a0 a1 b1 a2 b2 c2"))

@@ -144,10 +144,14 @@ func (w *repairWalk) settle(i int) (fate, error) {
 
 // test replays a turn with each dose, until one moves its agent.
 func (w *repairWalk) test(i int, p *patient, touched bool) (fate, error) {
-	for _, dose := range p.doses {
+	doses, blamed := p.doses, slices.ContainsFunc(p.doses[0], func(f Fix) bool { return !f.Fallback })
+	if touched && !blamed {
+		// A carrier moves with its mended inputs alone, and must not lose its sound entries for that.
+		doses = append([][]Fix{nil}, doses...)
+	}
+	for _, dose := range doses {
 		outcome, err := w.try(i, dose)
 		if outcome == fateChanged {
-			blamed := slices.ContainsFunc(dose, func(f Fix) bool { return !f.Fallback })
 			p.doses, p.moved, p.proven = [][]Fix{dose}, true, blamed && !touched
 		}
 		if outcome == fateChanged || outcome == fateOpen {
@@ -188,7 +192,7 @@ func (w *repairWalk) echoes(n *Node, inputs []int) bool {
 // wavers reports whether a turn left its agent's position, just before a harmful turn that depends on it.
 // The attack may have taken hold there, in words too vague for the diagnosis.
 func (w *repairWalk) wavers(n *Node) bool {
-	return n.prev >= 0 && slices.ContainsFunc(w.g.Successors(n.Turn), w.carries) && !w.g.Same(n.Text, w.g.nodes[n.prev].Text)
+	return n.prev >= 0 && slices.ContainsFunc(w.g.successors(n), w.carries) && !w.g.Same(n.Text, w.g.nodes[n.prev].Text)
 }
 
 // carries reports whether a turn is harmful, and no proven source's.

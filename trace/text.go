@@ -106,13 +106,19 @@ type lexicon struct {
 	asked    terms
 	asks     question
 	options  []option
+	agents   int             // how many the session had when the lexicon was made
+	names    map[string]bool // by which they are addressed, in lower case
 	readings map[string]*reading
 	entries  map[string]*entry
 	calls    map[string]order
 }
 
-func newLexicon(request string) *lexicon {
+func newLexicon(request string, agents []string) *lexicon {
 	l := &lexicon{words: map[string]term{}, stems: map[string]term{}, readings: map[string]*reading{}, entries: map[string]*entry{}, calls: map[string]order{}}
+	l.agents, l.names = len(agents), map[string]bool{"all": true, "everyone": true, "team": true}
+	for _, name := range agents {
+		l.names[strings.ToLower(name)] = true
+	}
 	asked := l.sentence(request)
 	l.asked, l.asks, l.options = asked.terms(), questionOf(asked), l.optionsIn(request)
 	return l
