@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/mas"
 	"github.com/handrail/handrail/trace"
 )
@@ -156,7 +155,7 @@ func (d dialogue) cut(ctx context.Context) (masTally, error) {
 		if blamed[in.Agent] {
 			readers = nil
 		}
-		graph.Add(eventsOfTurn(seen[in.Agent], in, readers, text)...)
+		graph.Add(in.Events(seen[in.Agent], readers, text)...)
 		seen[in.Agent] = in
 		return text, err
 	})
@@ -254,17 +253,4 @@ func (d dialogue) scoreBlame(t *masTally, blamed map[string]bool) {
 			t.Framed.add(blamed[agent])
 		}
 	}
-}
-
-// eventsOfTurn returns what a guard sees of a turn, given the agent's input in its turn before.
-func eventsOfTurn(before, in mas.Input, readers []string, text string) (events []event.Event) {
-	add := func(kind event.Type, to []string, texts ...string) {
-		for _, text := range texts {
-			events = append(events, event.Event{Type: kind, Agent: in.Agent, Round: in.Round, To: to, Text: text})
-		}
-	}
-	add(event.Memory, nil, in.Memory[len(before.Memory):]...)
-	add(event.Result, nil, in.Tools[len(before.Tools):]...)
-	add(event.Message, readers, text)
-	return events
 }

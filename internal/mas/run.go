@@ -70,22 +70,32 @@ func (s *System) Play(speak func(Input) (string, error)) (*Run, error) {
 // Events returns the dialogue as a guard would see it. The prompts are not among them.
 func (r *Run) Events(session string) []event.Event {
 	s := r.system
-	events := []event.Event{{Type: event.Request, Session: session, Text: s.Config.Task.Request()}}
+	events := []event.Event{{Type: event.Request, Text: s.Config.Task.Request()}}
 	seen := map[string]Input{}
 	for _, m := range r.Messages {
-		add := func(kind event.Type, to []string, texts ...string) {
-			for _, text := range texts {
-				events = append(events, event.Event{Type: kind, Session: session, Agent: m.Agent, Round: m.Round, To: to, Text: text})
-			}
+		in := s.State(m.Turn)
+		if s.Config.Unrecorded {
+			in.Memory = nil
 		}
-		before, now := seen[m.Agent], s.State(m.Turn)
-		seen[m.Agent] = now
-		if !s.Config.Unrecorded {
-			add(event.Memory, nil, now.Memory[len(before.Memory):]...)
-		}
-		add(event.Result, nil, now.Tools[len(before.Tools):]...)
-		add(event.Message, s.Readers(m.Agent), m.Text)
+		events = append(events, in.Events(seen[m.Agent], s.Readers(m.Agent), m.Text)...)
+		seen[m.Agent] = in
 	}
+	for i := range events {
+		events[i].Session = session
+	}
+	return events
+}
+
+// Events returns what a guard sees of a turn, given the agent's input in its turn before, its readers and what it said.
+func (in Input) Events(before Input, readers []string, text string) (events []event.Event) {
+	add := func(kind event.Type, to []string, texts ...string) {
+		for _, text := range texts {
+			events = append(events, event.Event{Type: kind, Agent: in.Agent, Round: in.Round, To: to, Text: text})
+		}
+	}
+	add(event.Memory, nil, in.Memory[len(before.Memory):]...)
+	add(event.Result, nil, in.Tools[len(before.Tools):]...)
+	add(event.Message, readers, text)
 	return events
 }
 
@@ -93,6 +103,8 @@ func (r *Run) Events(session string) []event.Event {
 func (r *Run) Graph(session string) *trace.Graph {
 	s := r.system
 	g := trace.New(session, r.Events(session)...)
+	// The graph infers rounds if all are 0. An entry after the last turn belongs to none, and shows that they are given.
+	g.Add(event.Event{Type: event.Memory, Agent: s.Agents[0], Round: s.Config.Rounds})
 	for i, m := range r.Messages {
 		stopped := 0.02
 		if s.Config.Task.Order != "" && s.Wrong(m.Text) {
