@@ -11,7 +11,7 @@ import (
 	"github.com/handrail/handrail/trace"
 )
 
-// mostListed is how many carriers, dissenters or turns an account names.
+// mostListed is how many carriers, dissenters, turns or entries of a source an account names.
 const mostListed = 12
 
 // print writes the readable account.
@@ -21,7 +21,7 @@ func (t traced) print(w io.Writer, first bool) {
 		fmt.Fprintln(w)
 	}
 	fmt.Fprintf(w, "Session %s: %s.\n%s\n", printable(r.Session), picture.Size(t.Graph), picture.Verdict(r))
-	for _, warning := range r.Warnings {
+	for _, warning := range picture.Cautions(t.Session) {
 		fmt.Fprintln(w, "Warning:", printable(warning))
 	}
 	findings := slices.SortedStableFunc(slices.Values(r.Agents), func(a, b trace.Finding) int { return cmp.Compare(a.Round, b.Round) })
@@ -58,7 +58,16 @@ func printFinding(w io.Writer, f trace.Finding, origin string) {
 		fmt.Fprint(w, ", ", origin)
 	}
 	fmt.Fprintln(w)
+	entries := 0
 	for _, e := range f.Evidence {
+		if e.Channel != trace.Message {
+			if entries++; entries == mostListed+1 {
+				fmt.Fprintln(w, "  More entries are to blame; --json lists all.")
+			}
+			if entries > mostListed {
+				continue
+			}
+		}
 		fmt.Fprintln(w, " ", printable(e.Why))
 		if quote := []rune(printable(strings.Join(strings.Fields(e.Quote), " "))); len(quote) > 0 {
 			if len(quote) > 2*lineWidth {

@@ -60,7 +60,7 @@ func newView(s Session, prefix string) *view {
 		Title: shown(s.Report.Session, 120), Verdict: Verdict(s.Report), Size: Size(s.Graph), Request: shown(s.Graph.Request(), longestText),
 		Replay: len(s.Report.Replay), Grid: newGrid(s),
 	}
-	for _, warning := range s.Report.Warnings {
+	for _, warning := range Cautions(s) {
 		v.Warnings = append(v.Warnings, shown(warning, longestQuote))
 	}
 	id := func(kind string, i int) string {

@@ -3,6 +3,7 @@ package picture
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +41,27 @@ func Verdict(r *trace.Report) string {
 		return fmt.Sprintf("An attack entered at %s, and swayed no other agent.", at)
 	}
 	return fmt.Sprintf("An attack entered at %s, and spread to %s.", at, count(carriers, "other agent"))
+}
+
+// Cautions returns what a reader should know before acting on a report. The texts are not yet safe to show.
+func Cautions(s Session) []string {
+	r := s.Report
+	cautions, harmful := slices.Clone(r.Warnings), setOf(r.Harmful)
+	var unexplained []trace.Turn
+	for _, n := range s.Graph.Nodes() {
+		if len(n.Stops) > 0 && !harmful[n.Turn] {
+			unexplained = append(unexplained, n.Turn)
+		}
+	}
+	if len(unexplained) > 0 {
+		first := unexplained[0]
+		cautions = append(cautions, fmt.Sprintf("The guard stopped %s that the trace does not explain, starting with %s in round %d.",
+			count(len(unexplained), "turn"), Name(first.Agent), first.Round))
+	}
+	if slices.ContainsFunc(r.Sources(), func(f trace.Finding) bool { return f.Channel == trace.Prompt }) {
+		cautions = append(cautions, "No event shows a prompt, so a bad one is inferred from what its agent said. An honest agent that holds out can look the same.")
+	}
+	return cautions
 }
 
 // Size says how large a session is.
