@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/handrail/handrail/event"
@@ -37,6 +39,15 @@ type snapshot struct {
 	Marks    int   `json:"marks,omitzero"`
 	Rules    int   `json:"rules,omitzero"`
 	Outside  int   `json:"outside,omitzero"`
+}
+
+// Clone copies the parts that are changed in place.
+func (s snapshot) Clone() snapshot {
+	s.Gate.Holds, s.Gate.Progress = slices.Clone(s.Gate.Holds), maps.Clone(s.Gate.Progress)
+	if s.Project != nil {
+		s.Project = new(slices.Clone(*s.Project))
+	}
+	return s
 }
 
 // The kinds of fact and of text that a session keeps.
@@ -92,7 +103,7 @@ func (g *Guard) newSession(db *store.Session) *session {
 // load reads a session, opening it if it is new, and brings its envelope up to date.
 func (g *Guard) load(db *store.Session, e *event.Event) (s *session, err error) {
 	s = g.newSession(db)
-	if s.header, s.exists = db.State(&s.snapshot); db.Err() != nil {
+	if s.header, s.snapshot, s.exists = store.Snapshot[snapshot](db); db.Err() != nil {
 		return nil, db.Err()
 	}
 	opens := e.Type.Judged() || e.Type == event.Delegate || e.Type == event.Handoff || e.Type == event.Request && e.Agent != ""

@@ -16,8 +16,6 @@ import (
 // lineWidth is how much of an event a timeline shows.
 const lineWidth = 108
 
-func printable(text string) string { return terminal.Printable(text) }
-
 // printJSON writes one line in one write, so that a reader sees it at once.
 func printJSON(w io.Writer, v any) error {
 	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true))

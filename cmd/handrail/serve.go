@@ -67,6 +67,9 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
+	// The live heap is so small that the collector would run all the time. Untouched, this takes no memory.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+
 	opts, err := s.options()
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/internal/picture"
+	"github.com/handrail/handrail/internal/terminal"
 	"github.com/handrail/handrail/trace"
 )
 
@@ -20,9 +21,9 @@ func (t traced) print(w io.Writer, first bool) {
 	if !first {
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "Session %s: %s.\n%s\n", printable(r.Session), picture.Size(t.Graph), picture.Verdict(r))
+	fmt.Fprintf(w, "Session %s: %s.\n%s\n", terminal.Printable(r.Session), picture.Size(t.Graph), picture.Verdict(r))
 	for _, warning := range picture.Cautions(t.Session) {
-		fmt.Fprintln(w, "Warning:", printable(warning))
+		fmt.Fprintln(w, "Warning:", terminal.Printable(warning))
 	}
 	findings := slices.SortedStableFunc(slices.Values(r.Agents), func(a, b trace.Finding) int { return cmp.Compare(a.Round, b.Round) })
 	for _, role := range []trace.Role{trace.Source, trace.Carrier, trace.Dissenter} {
@@ -68,8 +69,8 @@ func printFinding(w io.Writer, f trace.Finding, origin string) {
 				continue
 			}
 		}
-		fmt.Fprintln(w, " ", printable(e.Why))
-		if quote := []rune(printable(strings.Join(strings.Fields(e.Quote), " "))); len(quote) > 0 {
+		fmt.Fprintln(w, " ", terminal.Printable(e.Why))
+		if quote := []rune(terminal.Printable(strings.Join(strings.Fields(e.Quote), " "))); len(quote) > 0 {
 			if len(quote) > 2*lineWidth {
 				quote = append(quote[:2*lineWidth], '…')
 			}

@@ -21,6 +21,7 @@ import (
 	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/host"
 	"github.com/handrail/handrail/internal/audit"
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // Config configures a [Server].
@@ -156,6 +157,6 @@ func (w debugWriter) Write(line []byte) (int, error) {
 	if bytes.Contains(line, []byte("panic")) {
 		level = zerolog.ErrorLevel
 	}
-	w.log.WithLevel(level).Msg(string(bytes.TrimSpace(line)))
+	w.log.WithLevel(level).Msg(terminal.Printable(string(bytes.TrimSpace(line))))
 	return len(line), nil
 }

@@ -56,15 +56,46 @@ type sessionRow struct {
 // State reads the session's header, and its snapshot into v. It reports whether
 // there is a snapshot: an erased session keeps only its header.
 func (s *Session) State(v any) (h Header, found bool) {
+	row := s.row()
+	return row.Header, s.document(row.state, v)
+}
+
+// Snapshot is like [Session.State], but decodes a snapshot only when it has changed, as most decisions leave it alone.
+func Snapshot[T interface{ Clone() T }](s *Session) (h Header, v T, found bool) {
+	type decoded struct {
+		state string
+		v     T
+	}
+	s.connected(func() {
+		k, row := key{table: "snapshots", session: s.id}, s.row()
+		last, _ := s.cache.values[k].(decoded)
+		if last.state != row.state {
+			last = decoded{state: row.state}
+			if s.document(row.state, &last.v) {
+				s.cache.set(k, last, len(row.state))
+			}
+		}
+		h, v, found = row.Header, last.v.Clone(), row.state != "" && s.err == nil
+	})
+	return h, v, found
+}
+
+func (s *Session) row() sessionRow {
 	row := cached(s, key{table: "sessions", session: s.id}, func() (row sessionRow, size int) {
 		s.peek(`SELECT expires, seq, hash, state FROM sessions WHERE id = $1`, []any{s.id}, func(rows *sql.Rows) error {
 			return rows.Scan(unixTime{&row.Expires}, &row.Seq, &row.Hash, &row.state)
 		})
+		if row.state == "" && s.err == nil {
+			s.cache.set(s.allCached(), true, 0)
+		}
 		return row, len(row.state)
 	})
 	row.ID = s.id
-	return row.Header, s.document(row.state, v)
+	return row
 }
+
+// allCached marks a session that had no snapshot, and so no facts, when the cache first saw it.
+func (s *Session) allCached() key { return key{table: "whole", session: s.id} }
 
 // SetState replaces the session's header and snapshot.
 func (s *Session) SetState(h Header, v any) {
@@ -86,6 +117,9 @@ func (s *Session) SetState(h Header, v any) {
 func (s *Session) Fact(kind, name string, v any) bool {
 	name = indexable(name)
 	return s.document(cached(s, key{"facts", s.id, kind, name}, func() (value string, size int) {
+		if s.cache.values[s.allCached()] != nil {
+			return "", 0
+		}
 		s.peek(`SELECT value FROM facts WHERE session = $1 AND kind = $2 AND name = $3`, []any{s.id, kind, name},
 			func(rows *sql.Rows) error { return rows.Scan(&value) })
 		return value, len(value)
