@@ -29,7 +29,7 @@ func TestReadmeCommandsRun(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readme, -1) {
 		for line := range strings.Lines(block[1]) {
 			line, _, _ = strings.Cut(strings.TrimSpace(line), "  ")
-			cmd := exec.CommandContext(t.Context(), "sh", "-c", "exec "+line)
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", "exec env "+line)
 			cmd.Dir, cmd.Env = dir, env
 			switch {
 			case line == "go test ./...": // this is it
@@ -37,7 +37,7 @@ func TestReadmeCommandsRun(t *testing.T) {
 			case line == "handrail serve":
 				wantListening(t, cmd)
 				continue
-			case strings.HasPrefix(line, "go "):
+			case strings.Contains(line, "go install"):
 				cmd.Dir, cmd.Env = "", append(os.Environ(), "GOBIN="+bin)
 			}
 			out, err := cmd.CombinedOutput()

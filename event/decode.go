@@ -51,6 +51,8 @@ func (e *Event) Validate() error {
 		return fmt.Errorf("the name of a session, agent, event, server or tool is longer than the limit of %d bytes", longestName)
 	case !utf8.ValidString(e.Session) || strings.ContainsRune(e.Session, 0):
 		return errors.New("the name of a session must be valid UTF-8, with no NUL character")
+	case e.Round < 0:
+		return errors.New(`"round" cannot be negative`)
 	case !within(map[string]any(e.Args), deepest):
 		return fmt.Errorf(`"args" is nested deeper than the limit of %d levels`, deepest)
 	case e.Intent != nil:

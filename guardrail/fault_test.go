@@ -229,3 +229,15 @@ func TestInterpreterWouldEchoASecretFile(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryKeepsNoWaivedObjection(t *testing.T) {
+	h := newHarness(t, "")
+	if _, err := h.Approve(t.Context(), h.check(bash("rm -r ~/old")).Approval); err != nil {
+		t.Fatal(err)
+	}
+	h.check(bash("rm -r ~/old"))
+	entries, _ := h.History(t.Context(), h.session)
+	if d := entries[1].Decision; d.Verdict != event.Allow || len(d.Reasons)+len(d.Warnings) > 0 {
+		t.Errorf("got %+v", d)
+	}
+}

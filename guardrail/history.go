@@ -93,7 +93,11 @@ func entryOf(r *audit.Record) Entry {
 		}
 		entry.Decision = &event.Decision{Session: r.Session, ID: r.ID, Verdict: *r.Verdict, Reasons: r.Reasons, Approval: r.Approval, Warnings: r.Warnings}
 		if *r.Verdict == event.Allow {
-			entry.Decision.Reasons, entry.Decision.Warnings = nil, slices.Concat(r.Reasons, r.Warnings)
+			entry.Decision.Reasons = nil
+		}
+		// An objection that a person has waived is none. One that the policy did not enforce stands.
+		if r.Would != nil {
+			entry.Decision.Warnings = slices.Concat(r.Reasons, r.Warnings)
 		}
 	case r.Kind == audit.Delegation:
 		e.Type, e.To = event.Delegate, event.Names{r.To}
