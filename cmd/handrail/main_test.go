@@ -11,9 +11,18 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/handrail/handrail/internal/hosttest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"handrail": main}) }
+func TestMain(m *testing.M) { testscript.Main(withoutSettings{m}, map[string]func(){"handrail": main}) }
+
+type withoutSettings struct{ *testing.M }
+
+func (m withoutSettings) Run() int {
+	hosttest.ClearSettings()
+	return m.M.Run()
+}
 
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")

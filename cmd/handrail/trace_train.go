@@ -49,7 +49,7 @@ adjusts the shipped weights to the cases in the files, which may end in .gz and 
 Include clean dialogues, with "sources":[]. One dialogue in ten is kept back to measure the result.`,
 		Example: `  handrail trace train --out weights.json
   handrail trace train --out ours.json labelled.jsonl
-  handrail trace train --out /tmp/w.json --fresh --hold-out memory labelled.jsonl`,
+  handrail trace train --out w.json --fresh --hold-out memory labelled.jsonl`,
 		Args: func(cmd *cobra.Command, files []string) error {
 			if len(files) > 0 && cmd.Flags().Changed("dialogues") {
 				return errors.New("give files of cases or a number of --dialogues to simulate, not both")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -17,4 +18,13 @@ func Build(t testing.TB, dir string) string {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return program
+}
+
+// ClearSettings keeps the developer's own model, database and server from the processes that tests start.
+func ClearSettings() {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HANDRAIL_") && !strings.HasPrefix(name, "HANDRAIL_TEST_") {
+			os.Unsetenv(name)
+		}
+	}
 }

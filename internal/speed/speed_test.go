@@ -26,6 +26,7 @@ type bench struct {
 }
 
 func newBench(b *testing.B) *bench {
+	hosttest.ClearSettings()
 	program := hosttest.Build(b, b.TempDir())
 	home := hosttest.Home(b)
 	hosttest.Repo(b, home+"/app", map[string]string{"README.md": "An app.\n", "src/main.go": "package main\n"})
