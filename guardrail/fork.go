@@ -123,7 +123,7 @@ func (s *session) inherit(from dialogue.Place) error {
 	if err := s.issue(expires); err != nil {
 		return err
 	}
-	return s.record(audit.Record{Kind: "fork", Text: from.Session})
+	return s.record(audit.Record{Kind: audit.Fork, Text: from.Session})
 }
 
 // catchUp takes on what was done and spent in the branch of the conversation

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,9 +19,7 @@ import (
 
 // adopt gives an event's session the name under which it is kept, which must be one that every database can hold.
 func (r *request) adopt(e *event.Event) error {
-	if e.Session = r.session(e.Session); strings.Contains(e.Session, "\x00") {
-		return errors.New("a session's name may have no NUL")
-	}
+	e.Session = r.session(e.Session)
 	return e.Validate()
 }
 
