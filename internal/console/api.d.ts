@@ -46,8 +46,8 @@ declare namespace API {
   interface Diff { from: number; to: number; lines: DiffLine[] }
 }
 
-/** What a view is given: the address after its name, the token's role, and a signal that it was left. */
-interface Route { id: string; query: URLSearchParams; role: API.Role; signal: AbortSignal }
+/** What a view is given: the address after its name, the token's role, a signal that it was left, and a way to put its state in the address. */
+interface Route { id: string; query: URLSearchParams; role: API.Role; signal: AbortSignal; bookmark(address: string): void }
 
 // What TypeScript's libraries lack, and older browsers too.
 interface JSON {

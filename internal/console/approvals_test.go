@@ -214,3 +214,13 @@ func TestKeyboard(t *testing.T) {
 	f.wantStatus(second, "approved")
 	f.wantStatus(first, "waiting")
 }
+
+// The browser announces a new address a moment after it has changed, and the old view runs on meanwhile.
+func TestViewThatWasLeftKeepsOffTheAddress(t *testing.T) {
+	f := start(t, "")
+	f.ask(forcePush("s", "main"))
+	f.signIn(server.Approver)
+	f.see(".exact", "origin main")
+	evaluate[bool](f, `location.hash = "#/rules", document.querySelector(".entry").click(), true`)
+	f.see("main", "No saved rules")
+}

@@ -96,7 +96,7 @@ function showConsole(role) {
     state.classList.toggle("lost", Boolean(live.error));
     const warning = live.error instanceof Error ? `${live.error.message} What you see may be out of date. Trying again…` : "";
     // A screen reader says a live region again whenever it is written to.
-    for (const [place, text] of /** @type {const} */ ([[count, n ? String(n) : ""], [state, live.error ? "Offline" : "Live"], [banner, warning]])) {
+    for (const [place, text] of /** @type {const} */ ([[count, n ? String(n) : ""], [state, live.error ? "Offline" : live.waiting ? "Live" : "Connecting"], [banner, warning]])) {
       if (place.textContent !== text) place.textContent = text;
     }
   }
@@ -107,7 +107,16 @@ function showConsole(role) {
     shown = new AbortController();
     const { name, id, query } = currentAddress();
     links.forEach((link, its) => (link.ariaCurrent = its === name ? "page" : null));
-    const view = views.get(name)?.({ id, query, role, signal: AbortSignal.any([signal, shown.signal]) });
+    const left = AbortSignal.any([signal, shown.signal]);
+    let own = location.hash;
+    /** @param {string} to */
+    const bookmark = (to) => {
+      // The address changes a moment before hashchange says so, and is then no longer this view's.
+      if (left.aborted || location.hash !== own) return;
+      history.replaceState(null, "", to);
+      own = location.hash;
+    };
+    const view = views.get(name)?.({ id, query, role, signal: left, bookmark });
     fill(main, view ?? empty("There is no such page", "Choose a view above."));
     main.scrollTop = 0;
     main.focus();

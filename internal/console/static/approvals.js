@@ -8,7 +8,7 @@ import { live, watch } from "./live.js";
 import { countdown } from "./time.js";
 
 /** @param {Route} route */
-export function approvalsView({ id: linked, signal }) {
+export function approvalsView({ id: linked, signal, bookmark }) {
   /** @type {Map<string, {row: HTMLElement, corner: HTMLElement}>} */
   const rows = new Map();
   /** @type {Set<string>} those known to be over, though the last poll may still list them */
@@ -30,7 +30,7 @@ export function approvalsView({ id: linked, signal }) {
     opened = new AbortController();
     const until = AbortSignal.any([signal, opened.signal]);
     current = id;
-    history.replaceState(null, "", address("approvals", id));
+    bookmark(address("approvals", id));
     load(fill(detail), async () => {
       if (!id) return empty("Nothing is waiting", "When an agent needs a person's yes, its action appears here by itself.");
       /** @type {API.Approval | undefined} */

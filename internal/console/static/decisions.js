@@ -48,7 +48,7 @@ function row(e) {
 }
 
 /** @param {Route} route */
-export function decisionsView({ query, signal }) {
+export function decisionsView({ query, signal, bookmark }) {
   const results = h("div");
   const pause = h("button", { name: "pause" }, "Pause");
   let paused = false;
@@ -65,7 +65,7 @@ export function decisionsView({ query, signal }) {
     following = new AbortController();
     const until = AbortSignal.any([signal, following.signal]);
     const filter = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]).filter(([, value]) => value));
-    history.replaceState(null, "", address("decisions", "", filter));
+    bookmark(address("decisions", "", filter));
     load(results, async () => {
       /** @type {API.LogPage} */
       let { entries: held, cursor } = await get("log", { ...filter, limit: most });

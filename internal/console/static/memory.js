@@ -59,7 +59,7 @@ async function entryPanel(id, role, changed) {
 }
 
 /** @param {Route} route */
-export function memoryView({ id: linked, role, signal }) {
+export function memoryView({ id: linked, role, bookmark }) {
   /** @type {Map<string, HTMLElement>} */
   const rows = new Map();
   const list = h("div", "list");
@@ -77,8 +77,7 @@ export function memoryView({ id: linked, role, signal }) {
 
   /** @param {string} id */
   function open(id) {
-    if (signal.aborted) return;
-    history.replaceState(null, "", address("memory", id));
+    bookmark(address("memory", id));
     rows.forEach((row, its) => (row.ariaCurrent = its === id ? "true" : null));
     load(fill(detail), () => entryPanel(id, role, (entry) => {
       if (entry) {
