@@ -31,7 +31,7 @@ func (p *Policy) Tighten(name string, text []byte) (*Policy, error) {
 	}
 	errs := []error{
 		f.errorAt(validScope(&project.Scope), "scope"), f.errorAt(validGlobs(project.Secrets), "secrets"),
-		f.errorAt(validBudget(project.Budget.Budget()), "budget"), f.compile(project.Conditions, project.Limits),
+		f.errorAt(validBudget(project.Budget.Budget()), "budget"), f.compile(project.Conditions, project.Limits), f.validOutcomes(project.Prohibited),
 	}
 	if project.Preset == Observe {
 		errs = append(errs, f.errorAt(errors.New("a project's policy cannot switch the guard off; set observe in the user's"), "preset"))

@@ -16,7 +16,7 @@ func (p *Policy) validate() error {
 	f := &p.file
 	errs := []error{
 		f.errorAt(validScope(&p.Scope), "scope"), f.errorAt(validGlobs(p.Secrets), "secrets"), f.errorAt(validGlobs(p.Untrusted), "untrusted"),
-		f.errorAt(validBudget(p.Budget), "budget"), f.compile(p.Conditions, p.Limits),
+		f.errorAt(validBudget(p.Budget), "budget"), f.compile(p.Conditions, p.Limits), f.validOutcomes(p.Prohibited),
 	}
 	roles := slices.Sorted(maps.Keys(p.Roles))
 	for _, name := range roles {
@@ -31,13 +31,18 @@ func (p *Policy) validate() error {
 	for i := range p.Tools {
 		errs = append(errs, f.errorAt(p.Tools[i].Validate(), "tools", i))
 	}
-	for i, o := range p.Prohibited {
+	if w := p.Impact; !(min(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) >= 0 && max(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) <= 1) {
+		errs = append(errs, f.errorAt(errors.New("the weights and the threshold must lie between 0 and 1"), "impact"))
+	}
+	return firstFaults(errs...)
+}
+
+func (f *file) validOutcomes(outcomes []Outcome) error {
+	var errs []error
+	for i, o := range outcomes {
 		if o.Name == "" || len(o.Steps) == 0 || slices.ContainsFunc(o.Steps, func(s Step) bool { return s.Effect.Class == "" }) {
 			errs = append(errs, f.errorAt(errors.New(`an outcome needs a "name", and "steps" that each have an "effect"`), "prohibited", i))
 		}
-	}
-	if w := p.Impact; !(min(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) >= 0 && max(w.Irreversibility, w.Blast, w.Sensitivity, w.Threshold) <= 1) {
-		errs = append(errs, f.errorAt(errors.New("the weights and the threshold must lie between 0 and 1"), "impact"))
 	}
 	return firstFaults(errs...)
 }
