@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/handrail/handrail/internal/atomicfile"
 	"github.com/handrail/handrail/internal/door"
 )
 
@@ -33,7 +34,7 @@ func (b backlog) keep(p *payload) bool {
 	name := fmt.Sprintf("%s-%019d-%d.%s", digest(p.session), time.Now().UnixNano(), os.Getpid(), p.host)
 	// A server may never take a longer one, which would block its session for good.
 	const longest = 8 << 20
-	return len(p.resultText()) <= longest && writeFile(filepath.Join(string(b), name), p.raw, 0o600) == nil
+	return len(p.resultText()) <= longest && atomicfile.Replace(filepath.Join(string(b), name), p.raw, 0o600) == nil
 }
 
 // files returns the names of what waits, each session's in order.

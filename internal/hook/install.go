@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/handrail/handrail/internal/atomicfile"
 )
 
 // Settings are the file in which an agent finds its hooks.
@@ -60,7 +62,11 @@ func (c Change) Apply() error {
 	if now, _ := os.ReadFile(c.File); !bytes.Equal(now, c.Before) {
 		return fmt.Errorf("%s changed meanwhile: try again", c.File)
 	}
-	return writeFile(c.File, c.After, 0o644)
+	mode := fs.FileMode(0o644)
+	if old, err := os.Stat(c.File); err == nil {
+		mode = old.Mode().Perm()
+	}
+	return atomicfile.Replace(c.File, c.After, mode)
 }
 
 // A handler is one command that an agent runs on an event.

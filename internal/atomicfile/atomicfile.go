@@ -1,4 +1,5 @@
-package hook
+// Package atomicfile writes a whole file and then puts it in place, so that nobody reads half of it.
+package atomicfile
 
 import (
 	"cmp"
@@ -8,8 +9,23 @@ import (
 	"path/filepath"
 )
 
-// writeFile replaces a file in one step. One that exists keeps its mode, its owner and the links to it.
-func writeFile(name string, data []byte, mode fs.FileMode) error {
+// Replace writes a file. One that exists keeps its owner and the symbolic links to it.
+func Replace(name string, data []byte, mode fs.FileMode) error {
+	return write(name, data, mode, os.Rename)
+}
+
+// Create writes a file unless it exists, so that of several processes the first wins.
+func Create(name string, data []byte, mode fs.FileMode) error {
+	return write(name, data, mode, func(from, to string) error {
+		if err := os.Link(from, to); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		return nil
+	})
+}
+
+// write also makes the file's folders, which those may enter who may read it.
+func write(name string, data []byte, mode fs.FileMode, place func(from, to string) error) error {
 	name, err := followLinks(name)
 	if err != nil {
 		return err
@@ -23,14 +39,13 @@ func writeFile(name string, data []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(f.Name())
 	if old, err := os.Stat(name); err == nil {
-		mode = old.Mode().Perm()
 		keepOwner(f, old)
 	}
 	_, err = f.Write(data)
 	if err := cmp.Or(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), name)
+	return place(f.Name(), name)
 }
 
 // followLinks returns the file that a name leads to, which need not exist.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package hook
+package atomicfile
 
 import (
 	"io/fs"
