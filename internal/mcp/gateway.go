@@ -28,7 +28,7 @@ type Options struct {
 	Command []string
 	URL     *url.URL
 	Header  http.Header
-	// Stderr receives the server's.
+	// Stderr receives the server's, with its control characters escaped.
 	Stderr io.Writer
 
 	// Name is what the server's pins and calls are kept under. The default is made from its command or URL.

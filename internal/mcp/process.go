@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/handrail/handrail/internal/terminal"
 )
 
 // A process is a server that speaks on its standard input and output.
@@ -34,7 +36,7 @@ func (g *Gateway) start() (*process, error) {
 	cmd := exec.Command(g.opts.Command[0], g.opts.Command[1:]...)
 	// These hold the model's key, the database's password and the guard's token, or say where they are.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(strings.ToUpper(entry), "HANDRAIL_") })
-	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = g.opts.Stderr, diesWithUs(), lingering
+	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &terminal.Writer{To: g.opts.Stderr}, diesWithUs(), lingering
 	stdout, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -10,9 +10,9 @@ import (
 )
 
 // Printable escapes what a terminal would act on or hide.
-func Printable(text string) string {
-	return escapeHidden(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
-}
+func Printable(text string) string { return escapeHidden(text, quote) }
+
+func quote(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
 
 // PrintableJSON does the same to compact JSON, whose meaning it keeps.
 func PrintableJSON(text string) string {
