@@ -81,7 +81,8 @@ func textOf(v any) string {
 			if source["type"] == "text" { // a document that is not encoded
 				return textOf(source["data"])
 			}
-			return joinTexts(v["text"], resource["text"], source["content"])
+			blob, _ := resource["blob"].(string)
+			return joinTexts(v["text"], resource["text"], door.BlobText(blob), source["content"])
 		}
 	}
 	data, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it came from JSON
@@ -100,7 +101,12 @@ func isBlock(v any) bool {
 	if kind == "" {
 		return len(block) == 1 && (block["text"] != nil || block["inlineData"] != nil)
 	}
-	return slices.Contains([]string{"text", "resource", "image", "audio", "document"}, kind)
+	// A tool's own record may have such a type too, and its text in a member that blocks do not use so.
+	_, media := block["data"].(string)
+	_, resource := block["resource"].(map[string]any)
+	_, source := block["source"].(map[string]any)
+	return slices.Contains([]string{"text", "resource", "image", "audio", "document"}, kind) &&
+		(block["data"] == nil || media && (kind == "image" || kind == "audio")) && (block["resource"] == nil || resource) && (block["source"] == nil || source)
 }
 
 func joinTexts(values ...any) string {

@@ -2,11 +2,9 @@ package mcp
 
 import (
 	"bytes"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -80,9 +78,7 @@ func (c *content) addBlock(raw jsontext.Value) {
 	case block["uri"] != nil:
 		take("uri")
 		c.document(prose(take("text")))
-		if data, err := base64.StdEncoding.DecodeString(text(take("blob"))); err == nil && utf8.Valid(data) {
-			c.document(string(data))
-		}
+		c.document(door.BlobText(text(take("blob"))))
 	}
 	take("mimeType")
 	take("annotations")
