@@ -71,6 +71,9 @@ func (h *Hook) Answer(ctx context.Context, stdin io.Reader) Reply {
 		})
 		return d, err
 	})
+	if err != nil {
+		waiting.expire()
+	}
 	switch {
 	case err != nil && waiting.keep(p):
 		return p.warn(fmt.Sprintf("Handrail could not record this yet, and blocks every call until it has: %v. %s", err, seeDoctor))
