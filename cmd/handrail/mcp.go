@@ -21,6 +21,7 @@ import (
 	"github.com/handrail/handrail/internal/door"
 	"github.com/handrail/handrail/internal/lines"
 	"github.com/handrail/handrail/internal/mcp"
+	"github.com/handrail/handrail/internal/server"
 	"github.com/handrail/handrail/internal/terminal"
 )
 
@@ -40,8 +41,8 @@ func mcpCommands(s *settings) []*cobra.Command {
 		Short: "Stand between an MCP client and a server",
 		Long: `Relay between an MCP client and a server, judging each tool call and observing each result.
 
-The client speaks on standard input and output, or with --listen over streamable HTTP. All the
-gateways that one client starts share a session.`,
+The client speaks on standard input and output, or with --listen over streamable HTTP, where it
+needs the token that 'handrail mcp token' prints. All the gateways that one client starts share a session.`,
 		Example: `  handrail mcp -- npx -y @modelcontextprotocol/server-filesystem ~/notes
   handrail mcp --url https://mcp.example.com/mcp --header 'Authorization: Bearer ${TOKEN}'
   handrail mcp --listen 8931 --url http://127.0.0.1:3001/mcp`,
@@ -65,7 +66,7 @@ gateways that one client starts share a session.`,
 				gateway := mcp.New(guard, opts)
 				opts.Log.Debug().Str("session", gateway.Session()).Msg("the gateway starts")
 				if flags.listen != "" {
-					return flags.serveHTTP(cmd, gateway)
+					return flags.serveHTTP(cmd, gateway, guardOpts.Home)
 				}
 				signals := make(chan os.Signal, len(mcp.Signals()))
 				signal.Notify(signals, mcp.Signals()...)
@@ -92,7 +93,7 @@ gateways that one client starts share a session.`,
 	f.StringVar(&flags.user.Name, "user", "", "`name` of the person for whom the agent acts")
 	f.StringVar(&flags.user.Role, "role", "", "their `role`")
 	cmd.MarkFlagsMutuallyExclusive("intent", "intent-file")
-	cmd.AddCommand(pinsCommand(s), renewCommand(s))
+	cmd.AddCommand(pinsCommand(s), renewCommand(s), gatewayTokenCommand(s))
 	return []*cobra.Command{cmd}
 }
 
@@ -159,7 +160,7 @@ func parseHeaders(given []string) (header http.Header, err error) {
 	return header, nil
 }
 
-func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error {
+func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway, home string) error {
 	addr := f.listen
 	if strings.LastIndexByte(addr, ':') <= 0 {
 		addr = "127.0.0.1:" + strings.TrimPrefix(addr, ":")
@@ -169,7 +170,10 @@ func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error
 		return usageError{fmt.Errorf("--listen: %w", err)}
 	}
 	if !at.IP.IsLoopback() && len(f.access.Hosts) == 0 {
-		return usageError{errors.New("the gateway has no authentication of its own: to listen beyond loopback all the same, name this machine with --allow-host")}
+		return usageError{errors.New("the gateway has no TLS, so the network would see its token: to listen beyond loopback all the same, name this machine with --allow-host")}
+	}
+	if f.access.Token, err = server.GatewayToken(home); err != nil {
+		return err
 	}
 	l, err := net.ListenTCP("tcp", at)
 	if err != nil {
@@ -177,7 +181,8 @@ func (f *gatewayFlags) serveHTTP(cmd *cobra.Command, gateway *mcp.Gateway) error
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s%s, in session %s.\n", l.Addr(), mcp.Path, terminal.Printable(gateway.Session()))
+	fmt.Fprintf(cmd.ErrOrStderr(), "Listening at http://%s/TOKEN%s, in session %s. For the token, run 'handrail mcp token'.\n",
+		l.Addr(), mcp.Path, terminal.Printable(gateway.Session()))
 	return gateway.Listen(ctx, l, f.access)
 }
 
@@ -195,6 +200,26 @@ func endLike(exit *exec.ExitError) error {
 		}
 	}
 	return exitStatus(bySignal + int(status.Signal()))
+}
+
+func gatewayTokenCommand(s *settings) *cobra.Command {
+	return &cobra.Command{
+		Use:     "token",
+		Short:   "Show the token that the clients of a listening gateway need",
+		Example: `  claude mcp add --transport http mail "http://127.0.0.1:8931/$(handrail mcp token)/mcp"`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := s.options()
+			if err != nil {
+				return err
+			}
+			token, err := server.GatewayToken(opts.Home)
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), token)
+			}
+			return err
+		},
+	}
 }
 
 func renewCommand(s *settings) *cobra.Command {

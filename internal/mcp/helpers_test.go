@@ -137,8 +137,9 @@ func background(t testing.TB, run func(context.Context)) {
 
 func listening(t testing.TB, g *Gateway, access Access) string {
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	access.Token = "token"
 	background(t, func(ctx context.Context) { _ = g.Listen(ctx, l, access) })
-	return "http://" + l.Addr().String() + Path
+	return "http://" + l.Addr().String() + "/token" + Path
 }
 
 // through returns a client's way to a gateway.

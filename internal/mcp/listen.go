@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/handrail/handrail/internal/door"
-	"github.com/handrail/handrail/internal/remote"
 )
 
 // Path is where a listening gateway serves.
@@ -21,14 +18,6 @@ const Path = "/mcp"
 
 // sessionHeader lets each client of one listener have a session of its own.
 const sessionHeader = "Handrail-Session"
-
-// Access says who may reach a listening gateway. Loopback names always may.
-type Access struct {
-	// Hosts are further names by which clients call this machine.
-	Hosts []string
-	// Origins are those of the web pages that may call it.
-	Origins []string
-}
 
 // A listener serves clients over streamable HTTP.
 type listener struct {
@@ -62,23 +51,10 @@ func (g *Gateway) Listen(ctx context.Context, l net.Listener, access Access) err
 	}
 }
 
-// admits keeps out the web pages in a browser on this machine, also those that point a name of their own at it.
-func (a Access) admits(req *http.Request) error {
-	host := (&url.URL{Host: req.Host}).Hostname()
-	if !remote.Loopback(host) && !slices.ContainsFunc(a.Hosts, func(name string) bool { return strings.EqualFold(name, host) }) {
-		return fmt.Errorf("the gateway does not go by the name %.100q: allow it with --allow-host", host)
-	}
-	for _, origin := range req.Header.Values("Origin") {
-		if u, err := url.Parse(origin); (err != nil || !remote.Loopback(u.Hostname())) && !slices.Contains(a.Origins, origin) {
-			return fmt.Errorf("pages from %.100q may not call the gateway: allow them with --allow-origin", origin)
-		}
-	}
-	return nil
-}
-
 func (l *listener) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	out := &reply{w: w}
-	if err := l.access.admits(req); err != nil {
+	if err := l.access.admit(req); err != nil {
+		// To a client, 401 would mean that it should sign in with OAuth.
 		out.fail(http.StatusForbidden, packet{}, codeInvalid, err)
 		return
 	}

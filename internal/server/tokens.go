@@ -42,8 +42,15 @@ type Tokens struct {
 }
 
 // LoadTokens returns the tokens of a home, making those that are missing.
-func LoadTokens(home string) (*Tokens, error) {
-	return loadTokens(folder(filepath.Join(home, "tokens")))
+func LoadTokens(home string) (*Tokens, error) { return loadTokens(folderIn(home)) }
+
+func folderIn(home string) folder { return folder(filepath.Join(home, "tokens")) }
+
+// GatewayToken returns the token of a home's listening MCP gateways, making it if it is missing.
+// It opens nothing of the server, since it stands in a client's settings, which an agent may read.
+func GatewayToken(home string) (string, error) {
+	token, _, err := (&Tokens{vault: folderIn(home)}).token("mcp")
+	return token, err
 }
 
 // SharedTokens is like [LoadTokens] for the database of several replicas, which must stay open.
@@ -55,22 +62,31 @@ func loadTokens(v vault) (*Tokens, error) {
 }
 
 func (t *Tokens) reload() error {
-	const shortest = 24
 	all := map[Role]string{}
 	for _, role := range Roles() {
-		token, source, err := t.secret(string(role), role.variable(), newToken(role))
-		switch {
-		case err != nil:
-			return fmt.Errorf("the %s token: %w", role, err)
-		case len(token) < shortest || strings.Trim(token, tokenAlphabet) != "":
-			return fmt.Errorf("the token in %s must be at least %d letters, digits, dashes or underscores: try `openssl rand -hex 32`", source, shortest)
-		case slices.Contains(slices.Collect(maps.Values(all)), token):
+		token, source, err := t.token(role)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(slices.Collect(maps.Values(all)), token) {
 			return fmt.Errorf("the token in %s is also another role's, which would give that role its powers", source)
 		}
 		all[role] = token
 	}
 	t.current.Store(&all)
 	return nil
+}
+
+// token returns a role's token, and where it is kept.
+func (t *Tokens) token(role Role) (token, source string, err error) {
+	const shortest = 24
+	if token, source, err = t.secret(string(role), role.variable(), newToken(role)); err != nil {
+		return "", "", fmt.Errorf("the %s token: %w", role, err)
+	}
+	if len(token) < shortest || strings.Trim(token, tokenAlphabet) != "" {
+		return "", "", fmt.Errorf("the token in %s must be at least %d letters, digits, dashes or underscores: try `openssl rand -hex 32`", source, shortest)
+	}
+	return token, source, nil
 }
 
 const (
