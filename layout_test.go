@@ -41,7 +41,8 @@ var layers = [][]string{
 	{"host"},
 	{"event"},
 	{"internal/secrets"},
-	{"internal/ablate", "internal/address", "internal/atomicfile", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/locked", "internal/terminal", "internal/wordlist", "internal/hosttest", "internal/pgtest"},
+	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/locked", "internal/terminal", "internal/wordlist", "internal/hosttest", "internal/pgtest"},
+	{"internal/atomicfile"},
 }
 
 func layerOf(pkg string) (row int, folder string) {
