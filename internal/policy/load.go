@@ -19,7 +19,11 @@ func Load(named, home string) (*Policy, error) {
 		return nil, fmt.Errorf("read policy: %w", err)
 	}
 	if err == nil && len(text) == 0 {
-		return nil, fmt.Errorf(`%s is empty, perhaps from a failed save; restore it, or write "preset: default"`, Path(named, home))
+		return nil, errEmpty(Path(named, home))
 	}
 	return Parse(Path(named, home), text)
+}
+
+func errEmpty(name string) error {
+	return fmt.Errorf(`%s is empty, perhaps from a failed save; restore it, or write "preset: default"`, name)
 }

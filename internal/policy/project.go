@@ -24,6 +24,9 @@ type Project struct {
 
 // Tighten returns the policy with a project's laid over it.
 func (p *Policy) Tighten(name string, text []byte) (*Policy, error) {
+	if len(text) == 0 {
+		return nil, errEmpty(name)
+	}
 	var project Project
 	f := file{name: name, subject: "a project's policy, which can only tighten the user's"}
 	if err := f.decode(text, &project); err != nil {

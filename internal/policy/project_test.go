@@ -30,3 +30,9 @@ func TestProjectIsValidatedAsTheUsersPolicyIs(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyProjectPolicyIsRefused(t *testing.T) {
+	if _, err := new(Policy).Tighten("p.yaml", nil); !strings.Contains(fmt.Sprint(err), "p.yaml is empty") {
+		t.Error(err)
+	}
+}
