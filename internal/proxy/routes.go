@@ -18,7 +18,8 @@ type route struct {
 // and so neither may one that is not known.
 func routeOf(r *http.Request) (route, bool) {
 	provider, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	name := strings.TrimSuffix(strings.TrimPrefix(rest, "v1/"), "/")
+	// Some clients want /v1 in their base URL and others add it, so it may come twice.
+	name := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(rest, "v1/"), "v1/"), "/")
 	to := route{provider: provider, path: "/" + name}
 	// Servers differ in how they tidy a path, so only a tidy one can be known to mean what it says.
 	if path.Clean(to.path) != to.path || strings.ContainsAny(name, `\%;`) || r.Header.Get("Upgrade") != "" && r.Header.Get("Upgrade") != "h2c" {
