@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -57,6 +58,12 @@ needs the token that 'handrail mcp token' prints. All the gateways that one clie
 			if err := flags.apply(&opts); err != nil {
 				return usageError{err}
 			}
+			// A listener would not find out until a client calls.
+			if len(args) > 0 && flags.listen != "" {
+				if _, err := exec.LookPath(args[0]); err != nil {
+					return fmt.Errorf("start the server: %w", err)
+				}
+			}
 			guardOpts, err := s.options()
 			if err != nil {
 				return err
@@ -80,6 +87,7 @@ needs the token that 'handrail mcp token' prints. All the gateways that one clie
 		},
 	}
 	f := cmd.Flags()
+	f.SetInterspersed(false) // if the -- is forgotten, the server's flags are not taken for ours
 	f.StringVar(&flags.url, "url", "", "`URL` of a server on streamable HTTP")
 	f.StringArrayVar(&flags.headers, "header", nil, "`'Name: value'` to send to that server; ${VARIABLE} is filled in")
 	f.StringVar(&flags.listen, "listen", "", "serve streamable HTTP at this `port` of the loopback interface, or at HOST:PORT")
@@ -132,6 +140,10 @@ func (f *gatewayFlags) apply(opts *mcp.Options) (err error) {
 		}
 		opts.Request.Text = ""
 		return opts.Request.Validate()
+	}
+	// Taken for words, a declared intent would restrict nothing.
+	if regexp.MustCompile(`(?m)(^|")(classes|resources|by_class|forbid)"?\s*:\s*([\[{]|- |$)`).MatchString(f.intent) {
+		return errors.New("a declared intent must be one JSON object, not YAML, and with no comment or Markdown fence before it")
 	}
 	return nil
 }

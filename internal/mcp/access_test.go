@@ -38,7 +38,10 @@ func TestListenerNeedsItsToken(t *testing.T) {
 		req := must(http.NewRequest(c.method, base+c.path, strings.NewReader(ping)))
 		req.Header.Set("Content-Type", typeJSON)
 		req.Header.Set(c.header, c.value)
-		resp := must(http.DefaultClient.Do(req))
+		resp, err := http.DefaultClient.Do(req)
+		if err != nil {
+			t.Fatal(err)
+		}
 		resp.Body.Close()
 		got, _ := seen.Swap("").(string)
 		if resp.StatusCode != c.want || (got != "") != (c.want == 200) || strings.Contains(got, "token") {
