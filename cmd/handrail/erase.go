@@ -74,6 +74,6 @@ func eraseCommand(s *settings) *cobra.Command {
 // reachBacklog brings what hooks have kept in files within reach of erasure, or says what is left there.
 func (s *settings) reachBacklog(cmd *cobra.Command) {
 	if err := s.recordBacklog(cmd); err != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded are not erased: %s\n", terminal.Printable(err.Error()))
+		fmt.Fprintf(cmd.ErrOrStderr(), "Events in hooks/unrecorded stay there: %s\n", terminal.Printable(err.Error()))
 	}
 }

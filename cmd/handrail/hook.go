@@ -16,7 +16,7 @@ import (
 )
 
 func hookCommands(s *settings) []*cobra.Command {
-	return []*cobra.Command{installCommand(s), uninstallCommand(), doctorCommand(s), hookCommand(s)}
+	return []*cobra.Command{installCommand(s), uninstallCommand(s), doctorCommand(s), hookCommand(s)}
 }
 
 func hookCommand(s *settings) *cobra.Command {

@@ -113,13 +113,16 @@ install it again to change them. Keys and tokens are never written, and stay in 
 	return cmd
 }
 
-func uninstallCommand() *cobra.Command {
+func uninstallCommand(s *settings) *cobra.Command {
 	var p placement
 	cmd := &cobra.Command{
 		Use:   "uninstall claude|codex|gemini|cursor...",
 		Short: "Take the guard's hook out of a coding agent's settings",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !p.dryRun {
+				s.reachBacklog(cmd) // no later hook will
+			}
 			program, _ := thisProgram() // the hook is also known by its name
 			w := cmd.OutOrStdout()
 			plan := func(settings hook.Settings) (hook.Change, error) { return settings.Uninstall(program) }

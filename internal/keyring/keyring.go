@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/handrail/handrail/internal/atomicfile"
 )
 
 // A Ring is a set of keys, of which the last signs. It never changes once made.
@@ -71,7 +73,7 @@ func Load(home string) (*Ring, error) {
 	data, err := os.ReadFile(Path(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		// Of several processes that start at once, the first wins.
-		if err = WriteFile(Path(home), New().Encode(), false); err == nil {
+		if err = atomicfile.Create(Path(home), []byte(New().Encode()), 0o600); err == nil {
 			data, err = os.ReadFile(Path(home))
 		}
 	}
@@ -109,7 +111,7 @@ func Rotate(home string, revoke bool) (*Ring, error) {
 		return nil, err
 	}
 	r = r.Rotated(revoke)
-	if err := WriteFile(Path(home), r.Encode(), true); err != nil {
+	if err := atomicfile.Replace(Path(home), []byte(r.Encode()), 0o600); err != nil {
 		return nil, fmt.Errorf("signing keys: %w", err)
 	}
 	return r, nil

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/handrail/handrail/internal/keyring"
+	"github.com/handrail/handrail/internal/atomicfile"
 	"github.com/handrail/handrail/internal/remote"
 	"github.com/handrail/handrail/internal/store"
 )
@@ -35,7 +35,11 @@ func (f folder) get(name string) (string, error) {
 }
 
 func (f folder) put(name, secret string, replace bool) error {
-	return keyring.WriteFile(f.place(name), secret+"\n", replace)
+	write := atomicfile.Create
+	if replace {
+		write = atomicfile.Replace
+	}
+	return write(f.place(name), []byte(secret+"\n"), 0o600)
 }
 
 // A database gives all replicas the same secrets.
