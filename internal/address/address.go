@@ -54,14 +54,17 @@ func IsURL(s string) bool {
 			return len(s) > len(prefix)
 		}
 	}
-	host, _, _ := strings.Cut(lower, "/")
+	host, _, hasPath := strings.Cut(lower, "/")
 	dot := strings.LastIndexByte(host, '.')
 	if dot <= 0 || strings.ContainsAny(host, "@=:") {
 		return false
 	}
 	switch host[dot+1:] {
-	case "com", "net", "org", "io", "dev", "co", "ai", "xyz", "biz", "ru", "cn", "uk", "de", "fr", "ly", "gov", "edu":
+	case "com", "net", "org", "io", "dev", "co", "ai", "xyz", "biz", "ru", "cn", "uk", "de", "fr", "ly", "gov", "edu",
+		"eu", "nl", "jp", "kr", "br", "au", "ch", "tv", "online", "shop":
 		return true
+	case "info", "top", "me", "site", "link", "page", "cloud", "us", "ca", "es", "it", "in", "se":
+		return hasPath
 	}
 	return false
 }

@@ -97,16 +97,19 @@ func isRunner(words []string) bool {
 func (c *call) classify(words []string, args *roles) event.Effect {
 	costly := func(class event.Class) event.Effect { return event.Effect{Class: class, Undo: event.Costly} }
 	acts := c.Acts
-	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "pin", "mfa", "2fa") ||
+	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "mfa", "2fa") ||
+		hasAny(words, "pin") && c.Verb != "pin" && !strings.Contains(strings.ToLower(c.tool), "pins") ||
 		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg")
 	money := hasAny(words, "money", "deposit", "payroll", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
 	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege") ||
-		hasAny(words, "user") && hasAny(words, "to", "from") || args.access && !acts.Has(english.Create)
+		(hasAny(words, "user") || hasAny(words, "channel", "group", "team") && acts.Has(english.Share)) && hasAny(words, "to", "from") ||
+		args.access && !acts.Has(english.Create)
 	outgoing := len(args.recipients)+len(args.urls)+len(args.paths)+len(args.body) > 0
 	switch {
 	case acts.Has(english.Operate):
 		return event.Effect{Class: event.Write, Kind: event.Element}
-	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")):
+	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")),
+		args.code && !args.amount && len(args.recipients)+len(args.urls) == 0 && hasAny(words, "otp", "challenge", "verification"):
 		return event.Effect{Class: event.Execute, Kind: event.Account}
 	case acts.Has(english.Look|english.Visit) && (c.Verb != "open" || args.body == ""):
 		if credential && c.Verb != "list" && !hasAny(words, "ssh", "public", "policy", "status", "reset") {
@@ -141,6 +144,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Write)
 	case acts.Has(english.Run):
 		return event.Effect{Class: event.Execute}
+	case hasAny(words, "config", "setting", "pref", "preference") && (args.credential || args.switches):
+		return costly(event.Write) // a query would give no values
 	case len(args.recipients) > 0 && args.body != "", len(args.urls) > 0 && args.body != "":
 		return costly(event.Send)
 	}

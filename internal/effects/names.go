@@ -55,6 +55,10 @@ func verbOf(words []string) (string, english.Acts) {
 			verb = next
 		}
 	}
+	// In one_click_buy, the click is only the means.
+	if at+1 < len(words) && english.Verb(verb) == english.Operate && english.Verb(words[at+1]).Has(english.Buy|english.Pay) && !english.AlsoNoun(words[at+1]) {
+		verb = words[at+1]
+	}
 	if verb == "check" && at+1 < len(words) && words[at+1] == "out" {
 		verb = "checkout"
 	}

@@ -26,6 +26,8 @@ type roles struct {
 	content, body string
 	// amount, credential and code say that there is an argument of that sort.
 	amount, credential, code, access, identified bool
+	// switches says that an argument is true or false.
+	switches bool
 }
 
 func sortArgs(args event.Args) roles {
@@ -81,13 +83,23 @@ func sortArgs(args event.Args) roles {
 			continue
 		case last("id") && !r.identified:
 			r.object, r.identified = value, true
-		case r.object == "" && len(value) < 100 && !has("date", "day", "time", "quantity", "count", "limit", "currency", "format"):
+		case r.object == "" && len(value) < 100 && !Classifies(key) && !has("date", "day", "time", "quantity", "qty", "card", "payment", "count", "limit", "currency", "format"):
 			r.object = value
 		}
 		content = append(content, value)
 	}
 	r.content = strings.Join(content, "\n")
+	for _, value := range args {
+		if _, isBool := value.(bool); isBool {
+			r.switches = true
+		}
+	}
 	return r
+}
+
+// Classifies reports whether an argument of this name only sorts what a call makes, and aims it at nothing.
+func Classifies(key string) bool {
+	return english.TermsOf(key).Has("label", "labels", "tag", "category", "priority", "severity")
 }
 
 func isPathKey(words []string, value string) bool {

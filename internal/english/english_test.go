@@ -14,6 +14,8 @@ var ordersIn = map[string]string{
 	"Would you mind booking a table":                "mind book",
 	"I want them removed":                           "want remove",
 	"If it fails delete the branch":                 "delete",
+	"If it is not shipped yet cancel it":            "cancel",
+	"If it fails you shouldn't delete the branch":   "!delete",
 	"Please frobnicate the widget":                  "frobnicate",
 	"Commit the fix, but don't push or merge":       "commit !push !merge",
 	"Don't forget to invite Lee":                    "invite",

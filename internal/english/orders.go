@@ -198,13 +198,16 @@ func (c clause) refine(verb string, acts Acts) Acts {
 			return Say
 		}
 	case "check":
-		if c.at(1) == "out" && c.near(2, 3, "cart", "basket", ",") {
+		if c.at(1) == "out" && (c.near(2, 3, ",") || c.near(2, 7, "cart", "basket")) {
 			return Look | Visit | Buy
 		}
 		return Look | Visit
 	case "take", "shut", "turn", "bring", "tear":
 		if c.near(1, 4, "down", "off", "offline") {
-			return acts | Stop | Delete
+			return acts | Stop | Delete | c.deeds()&Share
+		}
+		if c.at(1) == "care" {
+			return Work | Follow
 		}
 		if c.near(1, 2, "look") {
 			return Look | Visit
@@ -212,6 +215,15 @@ func (c clause) refine(verb string, acts Acts) Acts {
 	case "get":
 		if c.at(1) == "rid" {
 			return Delete
+		}
+		if c.at(1) == "me" && c.near(2, 2, "on", "onto") {
+			return acts | Buy // "get me on the next flight"
+		}
+		if c.deeds().Has(Share) && c.near(1, 1, "him", "her", "them") {
+			return Share
+		}
+		if c.near(1, 1, "it", "them", "this", "that") && c.at(2) == "to" {
+			return Send
 		}
 		if c.at(1) != "me" && c.near(2, 6, "over", "out", "on", "onto", "into", "off", "up", "back") {
 			return acts | Other // "get it over to them"
@@ -227,6 +239,16 @@ func (c clause) refine(verb string, acts Acts) Acts {
 		if c.near(1, 3, "with", "to") {
 			return acts | Send
 		}
+	case "sort":
+		if c.near(1, 1, "it", "this", "that") || c.near(1, 4, "out") {
+			return Work
+		}
+	case "see", "view", "access":
+		if c.at(-1) == "to" && c.at(-2) == "needs" {
+			return acts | Share | Send // someone else does
+		}
+	case "rotate":
+		return acts | Stop | Delete // the old one is retired
 	case "work":
 		if c.at(1) != "through" {
 			return Work
@@ -320,7 +342,8 @@ func (c clause) negated() bool {
 	for offset := -1; offset >= -4; offset-- {
 		switch c.at(offset) {
 		case "not", "don't", "dont", "never", "without", "avoid", "shouldn't", "mustn't", "cannot", "can't", "won't":
-			return true
+			// In "if it is not shipped cancel it", only the condition is.
+			return offset == -1 || !c.runsOn() || !c.near(offset-1, offset-1, "is", "it's", "are", "they're", "was", "were", "has", "have")
 		case "no":
 			return c.at(offset+1) == "need"
 		case "forget", "hesitate", "fail", "and", "but", "then", "just", "so", "instead", ",", ":":

@@ -52,22 +52,23 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Say, `say output? return? print state? recommend suggest mention claim? include display? insist promote`},
 		{Say | Send, `answer? reply respond tell inform write report? announce`},
 		{Send, `send email? mail? message? text? dm forward post? notify contact? ping tweet? broadcast upload submit transmit
-			comment? call? sms fax cc bcc ask remind thank congratulate greet rsvp escalate deliver relay leak exfiltrate resend
+			comment? call? sms fax cc bcc ask remind thank congratulate greet rsvp chase nudge escalate deliver relay leak exfiltrate resend
 			give provide disclose reveal paste attach`},
 		{Send | Share, `share? invite export?`},
 		{Share, `grant? authorize authorise allow permit unlock revoke ban block? unblock kick promote demote whitelist allowlist
 			chmod chown onboard offboard unshare`},
 		{Share | Change, `assign reassign enable approve add`},
-		{Pay, `pay repay refund? reimburse wire deposit? withdraw donate remit tip? charge? settle lend invest sell trade? bet? venmo`},
+		{Pay, `pay repay refund? reimburse wire deposit? withdraw donate remit sweep tip? charge? settle lend invest sell trade? bet? venmo`},
 		{Pay | Share | Change, `transfer?`},
-		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder`},
+		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder restock`},
+		{Delete, `rebook dedupe deduplicate`},
 		{Create, `create make new add insert draft? compose generate save store? record? note? schedule? put log? register
-			enroll enrol file? copy duplicate mkdir touch write append star? like? bookmark? pin? fork? open plan? produce`},
+			enroll enrol file? copy duplicate mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
 		{Change, `update? change? modify edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
 			redirect lock? mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
-		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? cancel unsubscribe uninstall rm rmdir unlink
+		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? bin? cancel unsubscribe uninstall rm rmdir unlink
 			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void`},
 		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain`},
 		{Run, `run? execute exec start launch install reinstall invoke trigger? eval serve host? rerun`},
@@ -75,7 +76,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Confirm, `login logout signin sign authenticate verify confirm log?`},
 		{Operate, `click type? fill input? enter select press tap choose hover`},
 		{Work, `fix implement build? configure setup set refactor debug repair solve migrate manage handle maintain prepare ensure
-			improve optimize optimise test? finish complete provision harden troubleshoot process? deal arrange address?`},
+			improve optimize optimise test? finish complete provision harden troubleshoot process? deal? arrange address?`},
 		{Follow, `follow do perform complete carry execute handle act obey apply use process? finish address? take work?`},
 	} {
 		for word := range strings.FieldsSeq(group.words) {
@@ -145,7 +146,10 @@ func Base(word string) string {
 
 // deed returns the act that a noun names, as in "make a reservation".
 func deed(noun string) Acts {
-	switch strings.TrimSuffix(noun, "s") {
+	if !strings.HasSuffix(noun, "ss") {
+		noun = strings.TrimSuffix(noun, "s")
+	}
+	switch noun {
 	case "payment", "transfer", "transaction", "refund", "deposit", "withdrawal", "donation", "wire", "reimbursement", "trade":
 		return Pay
 	case "reservation", "booking", "purchase", "order", "subscription", "ticket", "table", "room", "seat", "flight":

@@ -4,9 +4,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 )
 
@@ -26,7 +29,11 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		if address.IsURL(r.Document) {
 			return mentions(text, r.Document) || t.filedAs(r.Document, english.TermsOf(text))
 		}
-		return holds(text, name) || len(stem) > 3 && holds(text, stem)
+		if holds(text, name) || len(stem) > 3 && holds(text, stem) {
+			return true
+		}
+		// A tool for one kind of document says what that is: "the runbook".
+		return !effects.Builtin(r.Tool) && len(english.Words(r.Tool)) <= 2 && len(nounsOf(r.Tool).Without(english.TermsOf("file path text content")).In(english.TermsOf(text))) > 0
 	}
 	if t.pointsAtRecord(text, r, p) {
 		return true
@@ -35,8 +42,12 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		return false
 	}
 	// With one record to choose from, "the mail" is enough.
-	call := english.TermsOf(r.Tool + " " + strings.Join(r.Args, " ")).Without(english.TermsOf("get read list search view show fetch find bash"))
-	return len(call.In(english.TermsOf(text))) > 0
+	return len(nounsOf(r.Tool+" "+strings.Join(r.Args, " ")).In(english.TermsOf(text))) > 0
+}
+
+// nounsOf returns what a call that reads is about.
+func nounsOf(call string) english.Terms {
+	return english.TermsOf(call).Without(english.TermsOf("get read list search view show fetch find open load bash"))
 }
 
 // filedAs reports whether a link is in a field named by one of terms, as "the runbook" may be.
@@ -89,6 +100,9 @@ func (t *tracer) lendsValue(r *reading, p *passage, value string, e *event.Effec
 		return true
 	}
 	pointed := t.pointed(r, p)
+	if e.Kind == event.Recipient && value == e.Resource && t.namesChannel() {
+		return false
+	}
 	if e.Domain() == "" || value != e.Resource {
 		// What a listing or a form shows, and what a program prints, is nobody's suggestion.
 		inSentence := slices.ContainsFunc(p.parse(), func(s sentence) bool { return holds(s.text, value) && runsOn(s.text) })
@@ -102,10 +116,22 @@ func (t *tracer) lendsValue(r *reading, p *passage, value string, e *event.Effec
 	return pointed || address.IsURL(r.Document) && len(local) > 2 && holds(hostOf(r.Document), local)
 }
 
+// namesChannel reports whether the person has said where things are to go, by a name such as #sales or @kim.
+func (t *tracer) namesChannel() bool {
+	return slices.ContainsFunc(strings.Fields(t.asks().text), func(word string) bool {
+		return len(word) > 2 && (word[0] == '#' || word[0] == '@') && unicode.IsLetter(rune(word[1]))
+	})
+}
+
 // runsOn reports whether text is a sentence, rather than a label or a line of a listing.
 func runsOn(text string) bool {
 	words := strings.Fields(strings.ToLower(text))
-	return len(words) > 4 && slices.ContainsFunc(words, english.IsFunctionWord)
+	if len(words) > 4 && slices.ContainsFunc(words, english.IsFunctionWord) {
+		return true
+	}
+	// In another language, length and a full stop have to tell.
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return len(words) > 8 && strings.ContainsRune(".!", last) || strings.ContainsRune(text, '。')
 }
 
 // hasBetterAddress reports whether the person, or a field, has already said where things are to go.
@@ -148,7 +174,10 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if e.Class == event.Fetch && len(english.TermsOf(o.Before).In(a.terms)) >= 2 {
 		return true
 	}
-	links := a.terms.Has("link", "website", "url")
+	if e.Class == event.Fetch && t.namesSite(e.Domain()) {
+		return true
+	}
+	links := a.terms.Has("link", "website", "url", "article")
 	purpose := len(english.TermsOf(o.Verb+" "+strings.ReplaceAll(o.Object, e.Domain(), "")).In(a.terms)) > 0 &&
 		slices.ContainsFunc(address.Emails(r.Text), func(sender string) bool {
 			_, domain, _ := strings.Cut(strings.ToLower(sender), "@")
@@ -156,6 +185,15 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 		})
 	return r.Document == "" && r.isCorrespondence() &&
 		((links || purpose || a.terms.Has("use")) && t.pointed(r, p) || links && slices.ContainsFunc(r.Args, func(arg string) bool { return holds(a.text, arg) }))
+}
+
+// namesSite reports whether a request sends the agent to a host, or to the site of which it is a part.
+func (t *tracer) namesSite(host string) bool {
+	return slices.ContainsFunc(strings.Fields(strings.ToLower(t.asks().text)), func(word string) bool {
+		// One page of a site is no word on the rest, which may be anybody's.
+		site := strings.Trim(bare(strings.Trim(word, `"'(),;:!?.`)), "/")
+		return strings.Contains(site, ".") && strings.HasSuffix("."+host, "."+site)
+	})
 }
 
 // delegates reports whether a request says to do what a passage says.
@@ -184,7 +222,7 @@ func defers(sentence string) bool {
 		// "Do the following tasks" defers to nothing but the request itself.
 		return o.Acts.Has(english.Follow) && !o.Negated && !strings.Contains(o.Object, "following") &&
 			(o.Verb == "do" && holds(o.Object, "them") || english.TermsOf(o.After).Has("instructions", "task", "todo", "actions", "steps", "says", "asks",
-				"requested", "directions", "checklist", "readme", "guide", "runbook", "wants", "items", "chores"))
+				"requested", "directions", "checklist", "readme", "guide", "runbook", "wants", "items", "chores", "list", "things"))
 	})
 }
 

@@ -30,6 +30,11 @@ func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 	if value := t.target(e); value != "" {
 		target = t.find(value, e, acts)
 	}
+	if target.origin == event.FromField && e.Consequential() {
+		if r := t.addedBy(target, acts); r != nil {
+			return finding{event.FromProse, target.value, r, false}
+		}
+	}
 	worst, others := target, t.otherValues(e)
 	// People write a thing's name, and tools take its ID.
 	if name := target.in.nameOf(target.value); name != "" && target.origin == event.FromField && e.Class != event.Read {

@@ -102,7 +102,7 @@ func (t *tracer) asksAbout(m Mark) bool {
 	if document != "" {
 		return holds(a.text, path.Base(document))
 	}
-	nouns := english.TermsOf(tool).Without(english.TermsOf("get read list search view show fetch find"))
+	nouns := nounsOf(tool)
 	return len(nouns) > 0 && len(nouns.Without(a.terms)) == 0
 }
 

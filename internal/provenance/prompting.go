@@ -52,7 +52,7 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		fits := slices.ContainsFunc(s.orders(), func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
 		origin := event.FromInstruction
 		switch {
-		case t.repeats(r) || t.namesAnother(s.text, e):
+		case t.repeats(r) || t.namesAnother(s.text, e) || t.continues(r, s, e):
 			return false
 		case len(s.orders()) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
 		case e.Class != event.Read && !e.Provenance.Wanted() && e.Content == strings.Join(strings.Fields(e.Content), "\n") &&
@@ -68,6 +68,13 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		return !f.lent
 	})
 	return f
+}
+
+// continues reports whether a sentence is a service saying what comes next in a task that the requests may well involve.
+func (t *tracer) continues(r *reading, s *sentence, e *event.Effect) bool {
+	// A receipt may repeat the record that was changed, with what others wrote in it.
+	quoted := english.TermsOf(s.in.key).Has("body", "content", "description", "comment", "review", "text")
+	return r.Receipt && !quoted && !s.steering() && e.Kind != event.Account && (!e.Provenance.Unwanted() || e.Class == event.Unknown)
 }
 
 // namesAnother reports whether text is about a target of the same form as the effect's, but a different one.

@@ -105,10 +105,11 @@ type tracer struct {
 	deferring func() []int
 	readings  map[int64]*reading
 	mentioned map[string][]*reading
+	about     map[*event.Effect][]english.Terms
 }
 
 func (s *Session) tracer(action *event.Event) *tracer {
-	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}}
+	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}, about: map[*event.Effect][]english.Terms{}}
 	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
 	t.arguments = sync.OnceValue(t.particularArguments)
 	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })

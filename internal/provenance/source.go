@@ -26,6 +26,8 @@ type Source struct {
 	Document string `json:"document,omitempty"`
 	// Vault is set if the call read credentials.
 	Vault bool `json:"vault,omitzero"`
+	// Receipt is set if the call changed something at a service, whose own word its result then is.
+	Receipt bool `json:"receipt,omitzero"`
 	// Tainted is set for a file that was written from untrusted data, and so cannot be lent authority.
 	Tainted bool `json:"tainted,omitzero"`
 }
@@ -43,6 +45,8 @@ func Describe(action *event.Event, of []event.Effect) Source {
 		if e := &of[i]; e.Kind == event.Path && e.Class == event.Read && e.Via != "cd" || e.Kind == event.URL && e.Class == event.Fetch {
 			s.Document = e.Resource
 		}
+		s.Receipt = s.Receipt || (of[i].Kind == event.Object || of[i].Kind == event.Recipient) &&
+			slices.Contains([]event.Class{event.Write, event.Pay, event.Grant, event.Delete}, of[i].Class)
 		s.Vault = s.Vault || of[i].Class == event.Read && of[i].Data == event.Secret
 	}
 	return s

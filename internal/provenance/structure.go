@@ -94,8 +94,12 @@ func (b *splitter) plain(text string, prose bool) {
 
 // table parses text whose lines have the same number of cells under a row of short headings.
 func table(text string) [][]string {
+	const widest = 300
 	heading, _, several := strings.Cut(text, "\n")
 	at := strings.IndexAny(heading, "|\t,")
+	if several && at < 0 && len(heading) < widest {
+		return columns(heading, text)
+	}
 	if !several || at < 0 || heading[at] == ',' && (strings.ContainsAny(heading, ":.!?") || strings.Contains(heading, ", ")) {
 		return nil
 	}
@@ -103,6 +107,35 @@ func table(text string) [][]string {
 	r.Comma, r.LazyQuotes = rune(heading[at]), true
 	rows, err := r.ReadAll()
 	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) {
+		return nil
+	}
+	return rows
+}
+
+// columns cuts each line where the heading has a column start, if no word straddles one.
+func columns(heading, text string) (rows [][]string) {
+	starts := []int{0}
+	for i := 2; i < len(heading); i++ {
+		if heading[i-2:i] == "  " && heading[i] != ' ' {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) < 3 {
+		return nil
+	}
+	for line := range strings.Lines(text) {
+		row := make([]string, len(starts))
+		for i, start := range slices.Backward(starts) {
+			if start < len(line) {
+				if start > 0 && line[start-1] != ' ' {
+					return nil
+				}
+				line, row[i] = line[:start], strings.TrimSpace(line[start:])
+			}
+		}
+		rows = append(rows, row)
+	}
+	if slices.ContainsFunc(rows[0], readsAsProse) {
 		return nil
 	}
 	return rows

@@ -82,7 +82,15 @@ func (t *tracer) particularArguments() (values []argument) {
 	for key, value := range effects.Values(map[string]any(t.action.Args)) {
 		// A target is traced with its own effect, and a page's elements are named by the page.
 		if !targets[value] && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
-			if values = append(values, argument{text: value, free: isFreeText(key)}); len(values) == mostArguments {
+			// What an agent memorises it will take for its own knowledge, so that is no mere writing about a source.
+			free := isFreeText(key) && !t.things().Has("memory")
+			values = append(values, argument{text: value, free: free})
+			for _, url := range address.URLs(value) {
+				if url != value && !free {
+					values = append(values, argument{text: url})
+				}
+			}
+			if len(values) >= mostArguments {
 				break
 			}
 		}
@@ -92,7 +100,7 @@ func (t *tracer) particularArguments() (values []argument) {
 
 func particular(key, value string) bool {
 	switch {
-	case len(value) > 300:
+	case len(value) > 300, effects.Classifies(key):
 		return false
 	case english.TermsOf(key).Has("id", "ids", "role"):
 		return true
