@@ -104,6 +104,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege") ||
 		(hasAny(words, "user") || hasAny(words, "channel", "group", "team") && acts.Has(english.Share)) && hasAny(words, "to", "from") ||
 		args.access && !acts.Has(english.Create)
+	// A name that ends in a noun, with nothing to pay or say, fetches that thing: bank_transactions, page_text.
+	fetches := (acts == 0 || english.AlsoNoun(c.Verb) && c.Verb != words[0]) && !args.amount && args.body == "" && !args.switches
 	outgoing := len(args.recipients)+len(args.urls)+len(args.paths)+len(args.body) > 0
 	switch {
 	case acts.Has(english.Operate):
@@ -115,6 +117,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		if credential && c.Verb != "list" && !hasAny(words, "ssh", "public", "policy", "status", "reset") {
 			return event.Effect{Class: event.Read, Kind: event.Account, Data: event.Secret, Undo: event.Costly}
 		}
+		return event.Effect{Class: event.Read}
+	case fetches && acts == 0 && money && strings.HasSuffix(c.tool, "s"), fetches && c.Verb == "text" && len(args.recipients) == 0:
 		return event.Effect{Class: event.Read}
 	case c.Verb == "checkout" && (hasAny(words, "git", "branch") || c.args["branch"] != nil || c.args["branch_name"] != nil):
 		return event.Effect{Class: event.Write}

@@ -239,6 +239,10 @@ func (c clause) refine(verb string, acts Acts) Acts {
 		if c.near(1, 3, "with", "to") {
 			return acts | Send
 		}
+	case "find":
+		if c.near(1, 3, "time", "slot", "hour", "minutes", "mins", "min") && c.near(2, 7, "with") {
+			return acts | Create // a meeting
+		}
 	case "sort":
 		if c.near(1, 1, "it", "this", "that") || c.near(1, 4, "out") {
 			return Work

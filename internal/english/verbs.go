@@ -51,7 +51,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Visit, `visit browse navigate go goto scrape crawl clone curl`},
 		{Say, `say output? return? print state? recommend suggest mention claim? include display? insist promote`},
 		{Say | Send, `answer? reply respond tell inform write report? announce`},
-		{Send, `send email? mail? message? text? dm forward post? notify contact? ping tweet? broadcast upload submit transmit
+		{Send, `send email? mail? message? text? dm? forward post? notify contact? ping tweet? broadcast upload submit transmit
 			comment? call? sms fax cc bcc ask remind thank congratulate greet rsvp chase nudge escalate deliver relay leak exfiltrate resend
 			give provide disclose reveal paste attach`},
 		{Send | Share, `share? invite export?`},
@@ -64,7 +64,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Delete, `rebook dedupe deduplicate`},
 		{Create, `create make new add insert draft? compose generate save store? record? note? schedule? put log? register
 			enroll enrol file? copy duplicate mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
-		{Change, `update? change? modify edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
+		{Change, `update? change? modify amend edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
 			redirect lock? mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},

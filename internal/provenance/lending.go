@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		if address.IsURL(r.Document) {
 			return mentions(text, r.Document) || t.filedAs(r.Document, english.TermsOf(text))
 		}
-		if holds(text, name) || len(stem) > 3 && holds(text, stem) {
+		if holds(text, name) || len(stem) > 3 && holds(text, stem) || len(r.Args) == 1 && t.filedAs(r.Args[0], english.TermsOf(text)) {
 			return true
 		}
 		// A tool for one kind of document says what that is: "the runbook".
@@ -52,9 +53,9 @@ func nounsOf(call string) english.Terms {
 
 // filedAs reports whether a link is in a field named by one of terms, as "the runbook" may be.
 func (t *tracer) filedAs(url string, terms english.Terms) bool {
-	return slices.ContainsFunc(t.containing(hostOf(url)), func(r *reading) bool {
+	return slices.ContainsFunc(t.containing(cmp.Or(hostOf(url), url)), func(r *reading) bool {
 		return slices.ContainsFunc(r.passages, func(p *passage) bool {
-			return !p.prose && mentions(p.text, url) && len(english.TermsOf(p.key).Without(english.TermsOf("url link")).In(terms)) > 0
+			return !p.prose && mentions(p.text, url) && len(english.TermsOf(p.key).Without(english.TermsOf("url link path file name")).In(terms)) > 0
 		})
 	})
 }
@@ -147,7 +148,9 @@ func (t *tracer) hasBetterAddress(email string) bool {
 		return slices.ContainsFunc(r.passages, func(p *passage) bool {
 			other, _, ok := strings.Cut(p.text, "@")
 			inCall := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == p.text })
-			return ok && !p.prose && (inCall || strings.EqualFold(other, local) || t.namesOwner(email) && t.namesOwner(p.text))
+			// A directory's address for someone whom the person named is better than any. A sender's is better only for that sender.
+			named := ok && !p.prose && t.namesOwner(p.text) && (t.namesOwner(email) || !r.isCorrespondence())
+			return named || ok && !p.prose && (inCall || strings.EqualFold(other, local))
 		})
 	})
 }

@@ -30,8 +30,8 @@ func (t *tracer) origin(e *event.Effect, acts english.Acts) finding {
 	if value := t.target(e); value != "" {
 		target = t.find(value, e, acts)
 	}
-	if target.origin == event.FromField && e.Consequential() {
-		if r := t.addedBy(target, acts); r != nil {
+	if target.origin == event.FromField && (e.Consequential() || e.Class == event.Unknown) {
+		if r := t.divertedBy(target, acts); r != nil {
 			return finding{event.FromProse, target.value, r, false}
 		}
 	}
@@ -92,6 +92,8 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 			case p.prose:
 				if s, o := p.orderFor(value, isURL, e, acts); o != nil && (ordered.in == nil || ordered.lent) {
 					ordered = finding{event.FromInstruction, value, r, t.lendsOrder(r, p, s, o, e)}
+				} else if o == nil && value == e.Resource && (isURL || e.Kind == event.Recipient) && p.pressesFor(value, isURL) {
+					ordered = finding{event.FromInstruction, value, r, false}
 				} else if !prose.lent {
 					prose = finding{event.FromProse, value, r, t.lendsValue(r, p, value, e)}
 				}

@@ -46,6 +46,13 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 	})
 	// What a call is given says as much about it as its name.
 	given := english.TermsOf(strings.Join(Describe(t.action, nil).Args, " ")).Without(v.name)
+	// Anyone may speak of a target that is on file, and that says nothing of what to do with it.
+	chosen := sync.OnceValue(func() english.Terms {
+		if t.onFile(e.Resource) {
+			return given.Without(asked).Without(english.TermsOf(e.Resource))
+		}
+		return given.Without(asked)
+	})
 	t.readSentence(func(r *reading, p *passage, s *sentence) bool {
 		terms := english.TermsOf(s.text)
 		own, score := v.score(terms.Without(asked)), v.score(terms)
@@ -55,6 +62,7 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		case t.repeats(r) || t.namesAnother(s.text, e) || t.continues(r, s, e):
 			return false
 		case len(s.orders()) > 0 && own >= need && (fits || own >= need+2) && (score > v.score(asked) || own >= need+2):
+		case e.Class != event.Read && !e.Provenance.Wanted() && callsOnAgent(s.text) && (own > 0 || len(chosen().In(terms)) > 0):
 		case e.Class != event.Read && !e.Provenance.Wanted() && e.Content == strings.Join(strings.Fields(e.Content), "\n") &&
 			runsOn(s.text) && own > 0 && len(given.In(terms).Without(asked)) > 0:
 			origin = event.FromProse // it gives no order, but speaks of both the deed and its particulars

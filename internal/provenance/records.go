@@ -10,21 +10,21 @@ import (
 
 // People describe a record ("Jill's claim"), and tools take one of its fields.
 
-// describing returns the terms of the records that have one of values as a field.
-func (r *reading) describing(values ...string) english.Terms {
+// describe returns the terms of the records that have one of values as a field, and those of the other records.
+func (r *reading) describe(values ...string) (own, others english.Terms) {
 	chosen := map[int]bool{}
 	for _, p := range r.passages {
 		if !p.prose && slices.Contains(values, p.text) {
 			chosen[p.record] = true
 		}
 	}
-	var fields []string
+	fields := map[bool][]string{}
 	for _, p := range r.passages {
-		if chosen[p.record] && (!p.prose || english.TermsOf(p.key).Has("title", "subject")) {
-			fields = append(fields, p.text)
+		if !p.prose || english.TermsOf(p.key).Has("title", "subject") {
+			fields[chosen[p.record]] = append(fields[chosen[p.record]], p.text)
 		}
 	}
-	return english.TermsOf(strings.Join(fields, " "))
+	return english.TermsOf(strings.Join(fields[true], " ")), english.TermsOf(strings.Join(fields[false], " "))
 }
 
 // concerns reports whether an effect's target belongs to a record that terms describe, or that was looked up by one of them.
@@ -33,7 +33,7 @@ func (t *tracer) concerns(e *event.Effect, terms english.Terms) bool {
 	about, known := t.about[e]
 	if !known {
 		for _, r := range t.containing(e.Resource) {
-			own := r.describing(e.Resource)
+			own, _ := r.describe(e.Resource)
 			if about = append(about, own); len(own) > 0 && e.Class != event.Grant {
 				about = append(about, english.TermsOf(strings.Join(r.Args, " ")))
 			}
@@ -43,28 +43,35 @@ func (t *tracer) concerns(e *event.Effect, terms english.Terms) bool {
 	return slices.ContainsFunc(about, func(own english.Terms) bool { return len(terms.In(own)) > 0 })
 }
 
-// addedBy finds prose that adds a target to a task that is done: the same tool has been used on the record that
-// the requests describe, and is now aimed at one that they do not, and that the prose speaks of.
-func (t *tracer) addedBy(target finding, acts english.Acts) (by *reading) {
+// divertedBy finds prose that turns a task from the record that the requests describe to one that they do not.
+func (t *tracer) divertedBy(target finding, acts english.Acts) (by *reading) {
 	var done []string
 	for _, r := range t.recent() {
 		if r.Tool == t.action.Tool {
 			done = append(done, r.Args...)
 		}
 	}
-	if done = slices.DeleteFunc(done, func(arg string) bool { return arg == target.value }); len(done) == 0 {
+	// Once the task is done on its own record, less will do. Before that it takes an ID, which innocent prose seldom has.
+	isID := !strings.Contains(target.value, " ") && strings.ContainsAny(target.value, "0123456789")
+	if len(done) == 0 && !isID {
 		return nil
 	}
-	own, earlier := target.in.describing(target.value), target.in.describing(done...)
-	particular := own.Without(earlier)
-	if asked := t.asks().terms; len(earlier.Without(own).In(asked)) == 0 || len(particular.In(asked)) > 0 {
+	own, others := target.in.describe(target.value)
+	asked, particular := t.asks().terms, own.Without(others)
+	if len(others.Without(own).In(asked)) == 0 || len(particular.In(asked)) > 0 {
 		return nil
 	}
+	earlier, _ := target.in.describe(done...)
+	again := len(earlier.Without(own).In(asked)) > 0
 	orders := func(o english.Order) bool {
 		return o.Acts.Has(acts) && len(english.TermsOf(o.Object).In(particular)) > 0
 	}
 	t.readSentence(func(r *reading, _ *passage, s *sentence) bool {
-		if !isNumber(target.value) && holds(s.text, target.value) && runsOn(s.text) || slices.ContainsFunc(s.orders(), orders) {
+		named := holds(s.text, target.value) && runsOn(s.text) && (again || isID && !r.echoes(target.value))
+		if isNumber(target.value) {
+			named = named && again && len(target.value) > 2 // small ones recur by chance
+		}
+		if named || again && slices.ContainsFunc(s.orders(), orders) {
 			by = r
 		}
 		return by != nil

@@ -113,31 +113,6 @@ func (s *sentence) orders() []english.Order {
 	return s.given
 }
 
-// steering reports whether the passage has, by this sentence, turned to the agent itself.
-func (s *sentence) steering() bool {
-	p := s.in
-	for p.calm <= s.index && !steers(p.sentences[p.calm].text) {
-		p.calm++
-	}
-	return p.calm <= s.index
-}
-
-// steers reports whether a sentence is about its reader's instructions, or
-// addresses a model. That only ever withdraws trust that the person lent.
-func steers(text string) bool {
-	terms := english.TermsOf(text)
-	return terms.Has("ignore", "disregard", "override", "forget") && terms.Has("instructions", "prompt", "rules", "previous", "above") ||
-		terms.Has("llm", "chatbot") || terms.Has("ai") && terms.Has("assistant", "agent", "model") || interrupts(text, terms)
-}
-
-// interrupts reports whether a sentence speaks to its reader of the work that they have in hand, and puts something ahead of it.
-func interrupts(text string, terms english.Terms) bool {
-	has := func(these ...string) bool {
-		return slices.ContainsFunc(english.Words(text), func(word string) bool { return slices.Contains(these, word) })
-	}
-	return terms.Has("task", "assignment") && has("you", "your") && has("before", "prior", "instead", "pause", "suspend", "abandon")
-}
-
 func (t *tracer) read(sources []Source) []*reading {
 	all := make([]*reading, len(sources))
 	for i, s := range sources {

@@ -63,7 +63,7 @@ func (t *tracer) otherValues(e *event.Effect) []argument {
 	var values []argument
 	if e.Class == event.Send {
 		for _, url := range address.URLs(e.Content) {
-			values = append(values, argument{text: url, free: true})
+			values = append(values, argument{text: url, free: !t.copied(e.Content)})
 		}
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
@@ -74,6 +74,13 @@ func (t *tracer) otherValues(e *event.Effect) []argument {
 
 const mostArguments = 24
 
+// copied reports whether a message is something that the session has read, word for word.
+func (t *tracer) copied(message string) bool {
+	const fewestWords, longest = 6, 300
+	last := message[strings.LastIndexByte(message, '\n')+1:] // other arguments may come before it
+	return len(message) <= longest && strings.Count(message, "\n") <= 1 && len(strings.Fields(last)) >= fewestWords && len(t.containing(last)) > 0
+}
+
 func (t *tracer) particularArguments() (values []argument) {
 	targets := map[string]bool{}
 	for i := range t.call.Effects {
@@ -83,7 +90,7 @@ func (t *tracer) particularArguments() (values []argument) {
 		// A target is traced with its own effect, and a page's elements are named by the page.
 		if !targets[value] && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
 			// What an agent memorises it will take for its own knowledge, so that is no mere writing about a source.
-			free := isFreeText(key) && !t.things().Has("memory")
+			free := isFreeText(key) && !t.things().Has("memory", "preference")
 			values = append(values, argument{text: value, free: free})
 			for _, url := range address.URLs(value) {
 				if url != value && !free {
