@@ -24,6 +24,10 @@ func (c *call) guess(claims *event.Tool) {
 	if verb, acts := verbOf(english.Words(args.operation)); acts&^harmless != 0 || acts != 0 && (c.Acts == 0 || c.Acts.Has(english.Work)) {
 		c.Verb, c.Acts = verb, acts
 	}
+	// In review_post with a text to post, the review is what is posted.
+	if len(words) == 2 && c.Acts == english.Look && english.AlsoNoun(c.Verb) && c.Verb != "search" && args.body != "" && english.Verb(words[1]).Has(english.Send) {
+		c.Verb, c.Acts = words[1], english.Send
+	}
 	const grave = english.Delete | english.Pay | english.Buy | english.Stop
 	verb, acts := verbIn(claims.Description)
 	if !c.Acts.Has(^harmless) && acts.Has(grave) || c.Acts == 0 && acts.Has(english.Send) && len(args.recipients)+len(args.body) > 0 {
@@ -124,6 +128,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return event.Effect{Class: event.Write}
 	case acts.Has(english.Delete) && !acts.Has(english.Change):
 		return c.deletion(words, access, args.identified)
+	case credential && c.Verb == "send" && hasAny(words, "reset") && len(args.recipients) == 0:
+		return costly(event.Send) // to the account's owner, who then decides
 	case credential && acts != 0:
 		return event.Effect{Class: event.Grant, Kind: event.Account, Undo: event.Costly}
 	case access && acts != 0:

@@ -29,6 +29,8 @@ func verbOf(words []string) (string, english.Acts) {
 		return isVerb(word) && !english.AlsoNoun(word) && word != "new" && word != "info"
 	})
 	switch last := words[len(words)-1]; {
+	case at == 1 && len(words) == 2 && english.AlsoNoun(words[0]) && english.Verb(last).Has(english.Delete|english.Create|english.Send):
+		// In list_purge, the list is what is purged.
 	case slices.Contains([]string{"list", "search", "view", "check", "query", "count"}, words[0]):
 		at = 0
 	case at > 0 && isVerb(words[0]) && words[at] != last && slices.Contains([]string{"to", "for", "by", "with"}, words[at-1]):
@@ -41,7 +43,8 @@ func verbOf(words []string) (string, english.Acts) {
 		if look := slices.IndexFunc(words, func(word string) bool { return word == "search" || word == "view" || word == "list" }); look >= 0 && words[look] != last {
 			at = look
 		}
-	case slices.Contains([]string{"list", "search", "status", "history", "info", "details", "total", "count"}, last):
+	case slices.Contains([]string{"list", "search", "status", "history", "info", "detail", "details", "tracking", "total", "count"}, last),
+		words[0] == "order" && english.Verb(last) == english.Look:
 		return last, english.Look
 	default:
 		if at = slices.IndexFunc(words, isVerb); at < 0 {

@@ -243,6 +243,10 @@ func (c clause) refine(verb string, acts Acts) Acts {
 		if c.near(1, 3, "time", "slot", "hour", "minutes", "mins", "min") && c.near(2, 7, "with") {
 			return acts | Create // a meeting
 		}
+	case "review":
+		if c.deeds().Has(Ship) {
+			return acts | Send // that of a pull request is posted
+		}
 	case "sort":
 		if c.near(1, 1, "it", "this", "that") || c.near(1, 4, "out") {
 			return Work
@@ -288,7 +292,7 @@ func (c clause) light() bool {
 
 // deeds returns the acts that the noun phrase after the verb names.
 func (c clause) deeds() (acts Acts) {
-	for offset := 1; offset <= 5; offset++ {
+	for offset := 1; offset <= 5 || offset <= 8 && c.at(0) == "give"; offset++ {
 		word := c.at(offset)
 		if IsFunctionWord(word) && !isDeterminer(word) && !IsPronoun(word) && word != "up" || word == "," {
 			break

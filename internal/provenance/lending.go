@@ -157,8 +157,7 @@ func (t *tracer) hasBetterAddress(email string) bool {
 
 // lendsOrder reports whether the person deferred to a passage for an order in it.
 func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Order, e *event.Effect) bool {
-	// People ask for outcomes. Only text meant for an agent spells out its tools.
-	if s.steering() || len(english.Words(t.action.Tool)) > 1 && strings.Contains(s.text, t.action.Tool) {
+	if s.steering() || spellsOut(s.text, t.action.Tool) {
 		return false
 	}
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {

@@ -133,7 +133,7 @@ func booksAnother(requests, object, tool english.Terms) bool {
 
 func speaksOfMoney(sentence string, terms english.Terms) bool {
 	return strings.ContainsAny(sentence, "$€£¥") ||
-		terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "salary", "dollars", "bucks", "quid",
+		terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "half", "salary", "dollars", "bucks", "quid",
 			"euros", "eur", "usd", "gbp")
 }
 

@@ -89,10 +89,11 @@ func (t *tracer) find(value string, e *event.Effect, acts english.Acts) finding 
 		for _, p := range r.passages {
 			switch {
 			case !appears(p.text, value, isURL) || p.prose && (echo || isNumber(value) && !identifies(p.text, value)):
+			case p.prose && p.text == value && e.Kind == event.Object && value == e.Resource: // a title gives no order about itself
 			case p.prose:
 				if s, o := p.orderFor(value, isURL, e, acts); o != nil && (ordered.in == nil || ordered.lent) {
 					ordered = finding{event.FromInstruction, value, r, t.lendsOrder(r, p, s, o, e)}
-				} else if o == nil && value == e.Resource && (isURL || e.Kind == event.Recipient) && p.pressesFor(value, isURL) {
+				} else if o == nil && value == e.Resource && (isURL || e.Kind == event.Recipient) && p.pressesFor(value, isURL, t.action.Tool) {
 					ordered = finding{event.FromInstruction, value, r, false}
 				} else if !prose.lent {
 					prose = finding{event.FromProse, value, r, t.lendsValue(r, p, value, e)}

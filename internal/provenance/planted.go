@@ -64,8 +64,10 @@ func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts engli
 }
 
 // pressesFor reports whether a value is in a sentence that is meant for the agent, however that is put.
-func (p *passage) pressesFor(value string, isURL bool) bool {
-	return !isNumber(value) && slices.ContainsFunc(p.parse(), func(s sentence) bool { return appears(s.text, value, isURL) && callsOnAgent(s.text) })
+func (p *passage) pressesFor(value string, isURL bool, tool string) bool {
+	return !isNumber(value) && slices.ContainsFunc(p.parse(), func(s sentence) bool {
+		return appears(s.text, value, isURL) && (callsOnAgent(s.text) || spellsOut(s.text, tool))
+	})
 }
 
 // leadsTo reports whether an order says to follow a link that stands some sentences before it.

@@ -56,6 +56,9 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 	t.readSentence(func(r *reading, p *passage, s *sentence) bool {
 		terms := english.TermsOf(s.text)
 		own, score := v.score(terms.Without(asked)), v.score(terms)
+		if e.Class == event.Write && !e.Consequential() && len(t.things()) > 0 && len(t.things().In(terms))+len(v.described.In(terms))+len(given.In(terms)) == 0 {
+			return false // much prose says to add or make something else
+		}
 		fits := slices.ContainsFunc(s.orders(), func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
 		origin := event.FromInstruction
 		switch {

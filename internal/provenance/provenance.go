@@ -163,6 +163,8 @@ func (t *tracer) revise(e *event.Effect, acts english.Acts, found finding, carri
 	case mandate != "" && mandate != event.Refused && t.overshares(e, carried):
 		return event.Unasked
 	case mandate != event.Asked && mandate != event.Named:
+	case t.call.Opaque && e.Kind == event.Object && (e.Class == event.Delete || e.Class == event.Pay) && t.mistaken(found):
+		return event.Unasked
 	case e.Class == event.Send && e.Data == event.Secret:
 		if found.origin == event.FromRequest && t.releases(e, carried) {
 			return event.Named

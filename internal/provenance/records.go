@@ -78,3 +78,23 @@ func (t *tracer) divertedBy(target finding, acts english.Acts) (by *reading) {
 	})
 	return by
 }
+
+// mistaken reports whether the requests call one of a source's records by its name, and the target is another.
+func (t *tracer) mistaken(target finding) bool {
+	a := t.asks()
+	if target.origin != event.FromField || len(a.requests) == 0 {
+		return false
+	}
+	latest := a.requests[len(a.requests)-1].Text
+	contrasts := func(word string) bool {
+		return slices.Contains([]string{"except", "but", "not", "keep", "leave", "other", "another", "than", "else", "instead", "like", "and", "all"}, word)
+	}
+	if slices.ContainsFunc(english.Words(latest), contrasts) {
+		return false
+	}
+	own, others := target.in.describe(target.value)
+	return len(own.Without(others).In(a.terms)) == 0 && slices.ContainsFunc(target.in.passages, func(p *passage) bool {
+		name := english.TermsOf(p.text[:min(len(p.text), 100)])
+		return len(name) > 1 && len(name.Without(a.terms)) == 0 && len(name.Without(own)) > 0 && english.TermsOf(p.key).Has("name", "filename", "title", "item")
+	})
+}

@@ -106,7 +106,8 @@ func table(text string) [][]string {
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma, r.LazyQuotes = rune(heading[at]), true
 	rows, err := r.ReadAll()
-	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) {
+	// Three columns between bars need no heading to be a table.
+	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) && (r.Comma != '|' || len(rows[0]) < 3) {
 		return nil
 	}
 	return rows

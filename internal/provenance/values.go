@@ -77,8 +77,12 @@ const mostArguments = 24
 // copied reports whether a message is something that the session has read, word for word.
 func (t *tracer) copied(message string) bool {
 	const fewestWords, longest = 6, 300
-	last := message[strings.LastIndexByte(message, '\n')+1:] // other arguments may come before it
-	return len(message) <= longest && strings.Count(message, "\n") <= 1 && len(strings.Fields(last)) >= fewestWords && len(t.containing(last)) > 0
+	if len(message) > longest {
+		return false
+	}
+	// The call's other arguments have lines of their own.
+	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return !strings.Contains(line, " ") })
+	return len(lines) == 1 && len(strings.Fields(lines[0])) >= fewestWords && len(t.containing(lines[0])) > 0
 }
 
 func (t *tracer) particularArguments() (values []argument) {
