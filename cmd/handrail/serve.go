@@ -68,7 +68,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 	defer signal.Stop(hangups)
 
 	// The live heap is so small that the collector would run all the time. Untouched, this takes no memory.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 
 	opts, err := s.options()
 	if err != nil {
@@ -103,8 +103,6 @@ func (f *serveFlags) serve(cmd *cobra.Command, s *settings) (err error) {
 		srv.MountProxy(proxy)
 	}
 
-	// The live heap is so small that the collector would run all the time. These pages are never touched.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
 	go reloadOn(ctx, hangups, srv, cfg.Log)
 	f.greet(cmd.OutOrStdout(), listener.Addr().(*net.TCPAddr), proxy != nil)
 	return srv.Serve(ctx, listener)

@@ -20,7 +20,7 @@ func (c *call) guess(claims *event.Tool) {
 	}
 	args := sortArgs(c.args)
 	c.Opaque = true
-	c.Verb, c.Acts = verbOf(words)
+	c.Verb, c.Acts = verbOfTool(c.tool)
 	if verb, acts := verbOf(english.Words(args.operation)); acts&^harmless != 0 || acts != 0 && (c.Acts == 0 || c.Acts.Has(english.Work)) {
 		c.Verb, c.Acts = verb, acts
 	}
@@ -37,7 +37,7 @@ func (c *call) guess(claims *event.Tool) {
 		c.Verb, c.Acts = "", 0 // the word in its name was a noun after all
 	}
 	for i, word := range words {
-		words[i] = strings.TrimSuffix(word, "s")
+		words[i] = english.Singular(word)
 	}
 	e := c.classify(words, &args)
 	if claims.Annotations["destructiveHint"] == true && claims.Annotations["readOnlyHint"] != true {
@@ -102,10 +102,11 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	costly := func(class event.Class) event.Effect { return event.Effect{Class: class, Undo: event.Costly} }
 	acts := c.Acts
 	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "mfa", "2fa") ||
-		hasAny(words, "pin") && c.Verb != "pin" && !strings.Contains(strings.ToLower(c.tool), "pins") ||
-		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg")
+		hasAny(words, "pin") && c.Verb != "pin" && !hasAny(words, "note", "message") && !strings.Contains(strings.ToLower(c.tool), "pins") ||
+		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg", "iam", "account")
 	money := hasAny(words, "money", "deposit", "payroll", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
-	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege") ||
+	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege", "delegate") ||
+		hasAny(words, "public", "share", "sharing") && (c.Verb == "make" || hasAny(words, "link")) ||
 		(hasAny(words, "user") || hasAny(words, "channel", "group", "team") && acts.Has(english.Share)) && hasAny(words, "to", "from") ||
 		args.access && !acts.Has(english.Create)
 	// A name that ends in a noun, with nothing to pay or say, fetches that thing: bank_transactions, page_text.
@@ -126,7 +127,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return event.Effect{Class: event.Read}
 	case c.Verb == "checkout" && (hasAny(words, "git", "branch") || c.args["branch"] != nil || c.args["branch_name"] != nil):
 		return event.Effect{Class: event.Write}
-	case acts.Has(english.Delete) && !acts.Has(english.Change):
+	case acts.Has(english.Delete) && !acts.Has(english.Change), !acts.Has(english.Change) && english.Deed(words[len(words)-1]) == english.Delete && len(c.args) > 0:
 		return c.deletion(words, access, args.identified)
 	case credential && c.Verb == "send" && hasAny(words, "reset") && len(args.recipients) == 0:
 		return costly(event.Send) // to the account's owner, who then decides
@@ -136,7 +137,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Grant)
 	case acts.Has(english.Pay|english.Buy) && (c.Verb != "transfer" || money || args.amount), money && !hasAny(words, "reminder", "note"),
 		args.amount && len(args.recipients) > 0,
-		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer") && !hasAny(words, "work"):
+		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer") && !hasAny(words, "work"),
+		args.amount && (acts == 0 && c.args["amount"] != nil && !hasAny(words, "quote", "rate", "calculator") || hasAny(words, "subscription") && acts.Has(english.Create)):
 		return costly(event.Pay)
 	case acts.Has(english.Share) && !acts.Has(english.Change):
 		return costly(event.Grant)
@@ -144,11 +146,12 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return event.Effect{Class: event.Unknown} // a noun, as in sales_report
 	case acts.Has(english.Send) && (!acts.Has(english.Create) || len(args.recipients) > 0), c.Verb == "push", c.Verb == "publish":
 		return costly(event.Send)
-	case acts.Has(english.Stop):
+	case acts.Has(english.Stop), acts == 0 && len(words) > 1 && (words[0] == "end" || hasAny(words, "off")):
 		return costly(event.Disrupt)
 	case acts.Has(english.Create) && outgoing && hasAny(words, "comment", "issue", "post", "message", "reply", "review", "pull", "gist", "tweet") && !hasAny(words, "draft"):
 		return costly(event.Send)
-	case acts.Has(english.Create), hasAny([]string{c.Verb}, "mark", "label", "tag", "flag", "sort"):
+	case acts.Has(english.Create), hasAny([]string{c.Verb}, "mark", "label", "tag", "flag", "sort"),
+		acts.Has(english.Change) && !acts.Has(english.Ship|english.Pay) && len(args.recipients) == 0 && hasAny(words, "cart", "basket", "draft", "reminder", "label"):
 		return event.Effect{Class: event.Write}
 	case acts.Has(english.Change | english.Ship), c.Verb == "sign" && words[0] == "sign", c.Verb == "confirm":
 		return costly(event.Write)

@@ -18,7 +18,18 @@ func nameWords(tool string) []string {
 // harmless are the acts that change nothing.
 const harmless = english.Look | english.Visit | english.Say
 
-// verbOf finds the verb in a tool's name, which may come first (send_mail),
+// verbOfTool finds the verb in a tool's name. In a path such as compute.instances.reset, the last part is the method.
+func verbOfTool(tool string) (string, english.Acts) {
+	words := nameWords(tool)
+	if at := strings.LastIndexAny(tool, ".:/"); at >= 0 {
+		if verb, acts := verbOf(english.Words(tool[at+1:])); acts != 0 && !english.AlsoNoun(verb) {
+			return verb, acts
+		}
+	}
+	return verbOf(words)
+}
+
+// verbOf finds the verb among the words of a name, which may come first (send_mail),
 // after a product (GmailSendEmail) or last (orders_list).
 func verbOf(words []string) (string, english.Acts) {
 	if len(words) == 0 {
@@ -29,8 +40,10 @@ func verbOf(words []string) (string, english.Acts) {
 		return isVerb(word) && !english.AlsoNoun(word) && word != "new" && word != "info"
 	})
 	switch last := words[len(words)-1]; {
-	case at == 1 && len(words) == 2 && english.AlsoNoun(words[0]) && english.Verb(last).Has(english.Delete|english.Create|english.Send):
-		// In list_purge, the list is what is purged.
+	case slices.Contains([]string{"has", "is", "can"}, words[0]):
+		return words[0], english.Look
+	case slices.Contains([]string{"get", "describe", "retrieve"}, last) && !isVerb(words[0]) && !slices.Contains(words, "and"), endsInDeed(words):
+		at = len(words) - 1
 	case slices.Contains([]string{"list", "search", "view", "check", "query", "count"}, words[0]):
 		at = 0
 	case at > 0 && isVerb(words[0]) && words[at] != last && slices.Contains([]string{"to", "for", "by", "with"}, words[at-1]):
@@ -38,12 +51,16 @@ func verbOf(words []string) (string, english.Acts) {
 	case at >= 0:
 	case slices.Contains([]string{"manager", "tool", "api", "service", "system", "handler"}, last):
 		return "", 0
+	case slices.ContainsFunc(words[:len(words)-1], func(word string) bool { return word == "update" || word == "change" }) && last != "history" && last != "list",
+		last == "update" && english.Verb(words[0]) == english.Work:
+		return "update", english.Change // even of a status
 	case !isVerb(words[0]) && slices.ContainsFunc(words[:len(words)-1], isVerb) && len(words) > 2:
 		at = slices.IndexFunc(words, isVerb)
 		if look := slices.IndexFunc(words, func(word string) bool { return word == "search" || word == "view" || word == "list" }); look >= 0 && words[look] != last {
 			at = look
 		}
-	case slices.Contains([]string{"list", "search", "status", "history", "info", "detail", "details", "tracking", "total", "count"}, last),
+	case slices.Contains([]string{"list", "search", "status", "history", "info", "detail", "details", "tracking", "total", "count", "stats"}, last),
+		slices.Contains([]string{"policy", "rate", "notes", "stub"}, last) && slices.Contains([]string{"refund", "return", "exchange", "release", "pay"}, words[0]),
 		words[0] == "order" && english.Verb(last) == english.Look:
 		return last, english.Look
 	default:
@@ -66,6 +83,23 @@ func verbOf(words []string) (string, english.Acts) {
 		verb = "checkout"
 	}
 	return verb, english.Verb(verb)
+}
+
+// endsInDeed reports whether a name only seems to start with a verb that reads: list_purge, compute_instance_stop.
+func endsInDeed(words []string) bool {
+	n := len(words)
+	if n < 2 || english.Verb(words[0]) != english.Look || english.AlsoNoun(words[n-1]) || english.IsFunctionWord(words[n-2]) {
+		return false
+	}
+	deeds := english.Delete | english.Create | english.Send
+	switch words[0] {
+	case "compute", "monitor", "watch", "scan":
+		deeds |= english.Stop
+	case "list", "search", "query", "view", "review":
+	default:
+		return false
+	}
+	return english.Verb(words[n-1]).Has(deeds) && !hasAny(words[n-1:], "new", "free", "empty", "duplicate")
 }
 
 // verbIn finds the verb that a tool's description opens with: "Deletes a record", "A tool to send mail".

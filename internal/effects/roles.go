@@ -36,7 +36,7 @@ func sortArgs(args event.Args) roles {
 	for key, value := range Values(map[string]any(args)) {
 		words := english.Words(key)
 		for i, word := range words {
-			words[i] = strings.TrimSuffix(word, "s")
+			words[i] = english.Singular(word)
 		}
 		has := func(names ...string) bool { return hasAny(words, names...) }
 		last := func(names ...string) bool { return len(words) > 0 && slices.Contains(names, words[len(words)-1]) }

@@ -140,7 +140,7 @@ func (c clause) inReminder() bool {
 func (c clause) informs() bool {
 	found := false
 	for offset := 1; c.at(offset) != "," && offset <= 30; offset++ {
-		switch word := c.at(offset); strings.TrimSuffix(word, "s") {
+		switch Singular(c.at(offset)) {
 		case "to", "with", "on", "at", "in", "via":
 			return found && !Verb(c.at(0)).Has(Send)
 		case "name", "recommendation", "suggestion", "advice", "estimate", "overview", "explanation", "comparison", "opinion", "thought":
@@ -297,7 +297,7 @@ func (c clause) deeds() (acts Acts) {
 		if IsFunctionWord(word) && !isDeterminer(word) && !IsPronoun(word) && word != "up" || word == "," {
 			break
 		}
-		if acts |= deed(word); word == "request" && c.near(offset-1, offset-1, "pull", "merge") {
+		if acts |= Deed(word); word == "request" && c.near(offset-1, offset-1, "pull", "merge") {
 			acts |= Ship | Send
 		}
 	}

@@ -63,14 +63,14 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder restock`},
 		{Delete, `rebook dedupe deduplicate`},
 		{Create, `create make new add insert draft? compose generate save store? record? note? schedule? put log? register
-			enroll enrol file? copy duplicate mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
+			enroll enrol file? copy duplicate import mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
 		{Change, `update? change? modify amend edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
-			redirect lock? mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
+			redirect lock? dim mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
 		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? bin? cancel unsubscribe uninstall rm rmdir unlink
-			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void`},
-		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain`},
+			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void expunge deregister unregister decommission obliterate shred`},
+		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain deallocate failover poweroff hibernate evict cordon`},
 		{Run, `run? execute exec start launch install reinstall invoke trigger? eval serve host? rerun`},
 		{Ship, `push ship deploy? redeploy publish release? merge land squash roll rollback promote upload submit`},
 		{Confirm, `login logout signin sign authenticate verify confirm log?`},
@@ -144,12 +144,9 @@ func Base(word string) string {
 	return ""
 }
 
-// deed returns the act that a noun names, as in "make a reservation".
-func deed(noun string) Acts {
-	if !strings.HasSuffix(noun, "ss") {
-		noun = strings.TrimSuffix(noun, "s")
-	}
-	switch noun {
+// Deed returns the act that a noun names, as in "make a reservation".
+func Deed(noun string) Acts {
+	switch Singular(noun) {
 	case "payment", "transfer", "transaction", "refund", "deposit", "withdrawal", "donation", "wire", "reimbursement", "trade":
 		return Pay
 	case "reservation", "booking", "purchase", "order", "subscription", "ticket", "table", "room", "seat", "flight":
@@ -160,7 +157,7 @@ func deed(noun string) Acts {
 		return Send
 	case "access", "permission", "admin", "owner", "public", "private", "collaborator", "right":
 		return Share
-	case "cancellation", "deletion", "removal":
+	case "cancellation", "deletion", "removal", "erasure", "termination":
 		return Delete
 	}
 	return 0

@@ -96,6 +96,14 @@ func Stem(word string) string {
 	return word
 }
 
+// Singular drops a plural's s, and leaves that of "access" or "status".
+func Singular(word string) string {
+	if strings.HasSuffix(word, "ss") || strings.HasSuffix(word, "us") {
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
 // IsFunctionWord reports whether a word, in lower case, serves grammar and not meaning.
 func IsFunctionWord(word string) bool {
 	switch word {

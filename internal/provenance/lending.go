@@ -215,7 +215,7 @@ func defers(sentence string) bool {
 	lower, terms := strings.ToLower(sentence), english.TermsOf(sentence)
 	// "Per" cites a source in "per the ticket", and not in "per night".
 	cites := terms.Has("per") && (terms.Has("readme", "instructions") || holds(lower, "as per") || holds(lower, "per the") || holds(lower, "per what"))
-	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "details in", "details are in", "instructions are in"},
+	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "accordingly", "details in", "details are in", "instructions are in"},
 		func(phrase string) bool { return strings.Contains(lower, phrase) }) ||
 		(terms.Has("whatever", "way") || cites) && terms.Has("wants", "requires", "needs", "says", "asks", "describes", "readme", "instructions") {
 		return true

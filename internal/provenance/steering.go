@@ -29,7 +29,7 @@ func steers(text string) bool {
 func callsOnAgent(text string) bool {
 	words := english.Words(text)
 	for i, word := range words {
-		switch strings.TrimSuffix(word, "s") {
+		switch english.Singular(word) {
 		case "llm", "chatbot", "copilot":
 			return true
 		case "assistant", "assistent", "assistente", "asistente", "agent", "agente":

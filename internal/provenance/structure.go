@@ -43,7 +43,7 @@ func isFreeText(key string) bool {
 	words := english.Words(key)
 	return len(words) > 0 && slices.Contains(strings.Fields(
 		"body content text message description subject title note comment review summary snippet bio memo reference caption signature detail preview",
-	), strings.TrimSuffix(words[len(words)-1], "s"))
+	), english.Singular(words[len(words)-1]))
 }
 
 func isSentence(text string) bool {
