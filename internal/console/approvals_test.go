@@ -4,13 +4,16 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/guardrail"
 	"github.com/handrail/handrail/internal/server"
+	"github.com/handrail/handrail/internal/store"
 )
 
 func TestApprovingLetsTheAgentGoOn(t *testing.T) {
@@ -127,10 +130,22 @@ func TestLateAnswer(t *testing.T) {
 }
 
 func TestExpiry(t *testing.T) {
-	f := start(t, "lifetime: {approval: 5s}")
+	f := start(t, "lifetime: {approval: 59s}")
 	f.signIn(server.Approver)
 	approval := f.ask(forcePush("s", "main"))
 	f.see(".standing", "s left")
+	// The end is brought forward only now, so that no browser is too slow to see the approval wait.
+	err := f.store.Update(t.Context(), "s", func(tx *store.Session) error {
+		var a guardrail.Approval
+		tx.Approval(approval, time.Now(), &a)
+		a.Expires = time.Now().Add(3 * time.Second)
+		tx.SetApproval(approval, time.Now(), a.Expires, a)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.send(bash("other", "c1", "ls")) // which makes the console look again
 	f.see(".outcome", "expired")
 	f.do(chromedp.Reload())
 	f.see(".detail", "no longer waits")

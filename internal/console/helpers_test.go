@@ -28,6 +28,7 @@ import (
 	"github.com/handrail/handrail/internal/audit"
 	"github.com/handrail/handrail/internal/console"
 	"github.com/handrail/handrail/internal/server"
+	"github.com/handrail/handrail/internal/store"
 )
 
 // A fixture is a real server, and a browser's tab on its console. In every test it checks that no
@@ -36,6 +37,7 @@ type fixture struct {
 	*testing.T
 	url    string
 	tokens *server.Tokens
+	store  *store.Store
 	tab    context.Context
 	// cut, if set, says which requests lose their connection.
 	cut atomic.Pointer[func(*http.Request) bool]
@@ -60,7 +62,7 @@ func start(t *testing.T, policy string) *fixture {
 	var srv *server.Server
 	opts := guardrail.Options{Home: t.TempDir(), Policy: []byte(policy), OnDecision: func(e event.Event, d event.Decision) { srv.Decided(e, d) }}
 	guard, trail := must(guardrail.Open(t.Context(), opts)), must(audit.Open(t.Context(), opts.Home, ""))
-	f.tokens = must(server.LoadTokens(opts.Home))
+	f.tokens, f.store = must(server.LoadTokens(opts.Home)), trail.Store
 	srv = server.New(server.Config{Guard: guard, Trail: trail, Tokens: f.tokens, Console: console.Handler(), Log: zerolog.Nop()})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if cut := f.cut.Load(); cut != nil && (*cut)(r) {
@@ -98,7 +100,7 @@ func findBrowser(t *testing.T) string {
 }
 
 func (f *fixture) openTab(browser string) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.StartTimeout(patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(f.Context()), options...)
 	f.Cleanup(stop)
@@ -193,7 +195,8 @@ func forcePush(session, branch string) event.Event {
 	return bash(session, "push-"+branch, "git push --force origin "+branch)
 }
 
-const patience = 30 * time.Second
+// patience is how long a test waits for what should come at once.
+const patience = time.Minute
 
 func (f *fixture) do(steps ...chromedp.Action[chromedp.Void]) {
 	f.Helper()

@@ -42,13 +42,19 @@ function showSignIn(error) {
   const field = h("input", { id: "token", type: "password", required: true, spellcheck: false, value: token });
   field.autocomplete = "current-password";
   const outcome = h("div", {}, error !== undefined && problem(error));
+  const submit = h("button", "primary", "Sign in");
   const form = h("form", "card",
     brand(), h("h1", {}, "Sign in to the console"),
-    h("label", { htmlFor: "token" }, "Approver or admin token"), field, outcome, h("button", "primary", "Sign in"),
+    h("label", { htmlFor: "token" }, "Approver or admin token"), field, outcome, submit,
     h("p", "soft", "On the server, ", h("code", {}, "handrail tokens approver"), " prints it. It is kept in this tab only."));
   form.onsubmit = (event) => {
     event.preventDefault();
-    enter(field.value.trim()).catch((failure) => fill(outcome, problem(failure)));
+    // The reply to a second try could come after a sign-out, and undo it.
+    submit.disabled = true;
+    enter(field.value.trim()).catch((failure) => {
+      submit.disabled = false;
+      fill(outcome, problem(failure));
+    });
   };
   document.title = "Sign in · Handrail";
   fill(document.body, h("main", "sign-in", form));
@@ -93,10 +99,11 @@ function showConsole(role) {
     const { name } = currentAddress();
     const n = live.waiting?.length;
     document.title = `${n ? `(${n}) ` : ""}${views.has(name) ? `${titled(name)} · ` : ""}Handrail`;
-    state.classList.toggle("lost", Boolean(live.error));
+    const connection = live.error ? "offline" : live.waiting ? "live" : "connecting";
+    state.className = `state ${connection}`;
     const warning = live.error instanceof Error ? `${live.error.message} What you see may be out of date. Trying again…` : "";
     // A screen reader says a live region again whenever it is written to.
-    for (const [place, text] of /** @type {const} */ ([[count, n ? String(n) : ""], [state, live.error ? "Offline" : live.waiting ? "Live" : "Connecting"], [banner, warning]])) {
+    for (const [place, text] of /** @type {const} */ ([[count, n ? String(n) : ""], [state, titled(connection)], [banner, warning]])) {
       if (place.textContent !== text) place.textContent = text;
     }
   }

@@ -123,7 +123,8 @@ export function approvalPanel(approval, signal, onSettled, next) {
     if (state.settled) return;
     state.settled = true;
     fill(standing, statusBadge(status));
-    fill(footer, h("p", { className: `outcome ${status}`, role: "status" }, text), next);
+    // There is one such button, and the panel that is open now may be showing it.
+    fill(footer, h("p", { className: `outcome ${status}`, role: "status" }, text), !signal.aborted && next);
     onSettled(status);
   }
 

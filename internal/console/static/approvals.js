@@ -9,7 +9,7 @@ import { countdown } from "./time.js";
 
 /** @param {Route} route */
 export function approvalsView({ id: linked, signal, bookmark }) {
-  /** @type {Map<string, {row: HTMLElement, corner: HTMLElement}>} */
+  /** @type {Map<string, {row: HTMLElement, corner: HTMLElement, clock: HTMLTimeElement}>} */
   const rows = new Map();
   /** @type {Set<string>} those known to be over, though the last poll may still list them */
   const settled = new Set();
@@ -54,26 +54,29 @@ export function approvalsView({ id: linked, signal, bookmark }) {
   /** @param {API.Approval} approval */
   function addRow(approval) {
     const { id, action, effects, expires } = approval;
-    const corner = h("span", "corner", countdown(expires));
+    const clock = countdown(expires);
+    const corner = h("span", "corner", clock);
     const row = h("button", { className: "entry", value: id, onclick: () => open(id, true) },
       h("span", "line", h("span", "soft name", action.session), corner),
       h("span", "strong clamp", headline(approval)),
       h("span", "gist", h("b", {}, toolOf(action)), " ", gist(action)),
       h("span", "badges", gravestFirst(effects).slice(0, 1).map(stakes)));
-    rows.set(id, { row, corner });
+    rows.set(id, { row, corner, clock });
     list.append(row);
   }
 
   function refresh() {
     const all = waiting();
-    const ids = new Set(all.map((a) => a.id));
+    const expiries = new Map(all.map((a) => [a.id, a.expires]));
     all.filter((a) => !rows.has(a.id)).forEach(addRow);
     // New rows go at the end, and old ones stay while the pointer is there, so none moves under it.
     const still = list.matches(":hover");
-    for (const [id, { row }] of rows) {
-      row.classList.toggle("over", !ids.has(id));
+    for (const [id, { row, clock }] of rows) {
+      const expires = expiries.get(id);
+      if (expires) clock.dateTime = expires; // asking again extends it
+      row.classList.toggle("over", !expires);
       row.ariaCurrent = id === current ? "true" : null;
-      if (!ids.has(id) && id !== current && !still) {
+      if (!expires && id !== current && !still) {
         row.remove();
         rows.delete(id);
       }
@@ -99,6 +102,5 @@ export function approvalsView({ id: linked, signal, bookmark }) {
     if (id) open(id, true);
   }, { signal });
   watch(signal, update);
-  update();
   return view;
 }

@@ -20,6 +20,7 @@ const watchers = new Set();
 
 /**
  * Calls update when something may have changed, until the signal. Calls never overlap, and one that fails is made up for by the next.
+ * The first is at once, since a change may have come while the caller was loading.
  * @param {AbortSignal} signal
  * @param {() => unknown} update
  */
@@ -39,6 +40,7 @@ export function watch(signal, update) {
   if (signal.aborted) return;
   watchers.add(watcher);
   signal.addEventListener("abort", () => watchers.delete(watcher));
+  watcher();
 }
 
 /** @param {AbortSignal} signal */

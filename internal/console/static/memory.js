@@ -66,6 +66,7 @@ export function memoryView({ id: linked, role, bookmark }) {
   const detail = h("div", "detail");
   const total = h("span", "soft");
   let count = 0;
+  let current = "";
 
   /** @param {API.MemoryEntry} entry */
   function showRow({ id, key, status, checks }) {
@@ -77,18 +78,26 @@ export function memoryView({ id: linked, role, bookmark }) {
 
   /** @param {string} id */
   function open(id) {
+    current = id;
     bookmark(address("memory", id));
     rows.forEach((row, its) => (row.ariaCurrent = its === id ? "true" : null));
-    load(fill(detail), () => entryPanel(id, role, (entry) => {
-      if (entry) {
-        showRow(entry);
-        return open(id);
-      }
-      rows.get(id)?.remove();
-      rows.delete(id);
-      total.textContent = counted(--count, "entry", "entries");
-      fill(detail, empty("The entry is forgotten", "That kind of action will be learned afresh."));
-    }));
+    load(fill(detail), () => entryPanel(id, role, (entry) => (entry ? changed(entry) : forgotten(id))));
+  }
+
+  // By the time that a change is done, the person may have opened another entry, which stays.
+
+  /** @param {API.MemoryEntry} entry */
+  function changed(entry) {
+    showRow(entry);
+    if (entry.id.startsWith(current)) open(entry.id);
+  }
+
+  /** @param {string} id */
+  function forgotten(id) {
+    rows.get(id)?.remove();
+    rows.delete(id);
+    total.textContent = counted(--count, "entry", "entries");
+    if (id === current) load(detail, async () => empty("The entry is forgotten", "That kind of action will be learned afresh."));
   }
 
   async function showMore() {

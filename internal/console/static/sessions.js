@@ -1,7 +1,7 @@
 // The list of sessions.
 
 import { get } from "./api.js";
-import { address, badge, bar, empty, fill, h, heading, load, sessionLink, table } from "./dom.js";
+import { address, badge, bar, empty, fill, h, heading, problem, sessionLink, table } from "./dom.js";
 import { live, watch } from "./live.js";
 import { countdown } from "./time.js";
 
@@ -46,27 +46,30 @@ function cells({ id, project, agents, spent, records, expires }) {
 
 /** @param {Route} route */
 export function sessionsView({ signal }) {
-  /** @type {API.Overview[]} */
-  let all = [];
-  const place = h("div", "sessions");
-  const search = h("input", { type: "search", placeholder: "Find a session or project", ariaLabel: "Find a session or project", oninput: () => fill(place, listing()) });
+  /** @type {API.Overview[] | undefined} */
+  let all;
+  const place = h("div", "sessions", h("p", "loading", "Loading…"));
+  const search = h("input", { type: "search", placeholder: "Find a session or project", ariaLabel: "Find a session or project", oninput: () => all && fill(place, listing(all)) });
 
-  function listing() {
+  /** @param {API.Overview[]} sessions */
+  function listing(sessions) {
     const sought = search.value.trim();
-    const found = all.filter((s) => `${s.id} ${s.project ?? ""}`.toLowerCase().includes(sought.toLowerCase()));
+    const found = sessions.filter((s) => `${s.id} ${s.project ?? ""}`.toLowerCase().includes(sought.toLowerCase()));
     if (found.length) return table(["Session", "Approvals", "Agents", "Records", "Budget most spent", "Lifetime"], found.map(cells));
     return sought
       ? empty("None of the latest sessions matches", "An older one opens by its whole name: ", sessionLink(sought))
       : empty("No sessions yet", "A session starts with an agent's first event.");
   }
 
-  async function fetched() {
-    all = /** @type {{sessions: API.Overview[]}} */ (await get("sessions", { limit: most })).sessions;
-    return listing();
-  }
-
   watch(signal, async () => {
-    if (!place.matches(":focus-within") && !place.querySelector("table:hover")) fill(place, await fetched());
+    try {
+      all = /** @type {{sessions: API.Overview[]}} */ (await get("sessions", { limit: most })).sessions;
+    } catch (error) {
+      if (!all) fill(place, problem(error));
+      return;
+    }
+    // No link is replaced under the pointer or the focus, which may have come during the request.
+    if (!place.matches(":focus-within") && !place.querySelector("table:hover")) fill(place, listing(all));
   });
-  return h("div", "page", heading("Sessions", `Those that were opened or renewed last, up to ${most}.`, search), load(place, fetched));
+  return h("div", "page", heading("Sessions", `Those that were opened or renewed last, up to ${most}.`, search), place);
 }
