@@ -40,8 +40,8 @@ var layers = [][]string{
 	{"internal/effects"},
 	{"host"},
 	{"event"},
-	{"internal/secrets"},
-	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/locked", "internal/terminal", "internal/wordlist", "internal/hosttest", "internal/pgtest"},
+	{"internal/secrets", "internal/pgtest"},
+	{"internal/ablate", "internal/address", "internal/english", "internal/enum", "internal/keyring", "internal/lines", "internal/locked", "internal/terminal", "internal/wordlist", "internal/hosttest", "internal/seeded"},
 	{"internal/atomicfile"},
 }
 
@@ -93,6 +93,35 @@ func TestLayout(t *testing.T) {
 	})
 	if err != nil || checked == 0 {
 		t.Fatal(checked, err)
+	}
+}
+
+func TestPropertyTestsAreSeeded(t *testing.T) {
+	imports := map[string]map[string]bool{} // by folder
+	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		dir := filepath.Dir(name)
+		if imports[dir] == nil {
+			imports[dir] = map[string]bool{}
+		}
+		for _, spec := range file.Imports {
+			imports[dir][strings.Trim(spec.Path.Value, `"`)] = true
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for dir, imported := range imports {
+		if imported["pgregory.net/rapid"] && !imported[module+"internal/seeded"] {
+			t.Errorf(`a test file in %s must import _ "%sinternal/seeded"`, dir, module)
+		}
 	}
 }
 

@@ -12,12 +12,12 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/gate"
+	_ "github.com/handrail/handrail/internal/seeded"
 )
 
 func TestMain(m *testing.M) {
-	// Seeded, so that a failure is the code's and not the day's. -rapid.seed overrides it.
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "500") != nil {
-		panic("rapid's flags are missing")
+	if flag.Set("rapid.checks", "500") != nil {
+		panic("rapid has no flag for its number of checks")
 	}
 	os.Exit(m.Run())
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/handrail/handrail/criteria"
 	"github.com/handrail/handrail/event"
+	_ "github.com/handrail/handrail/internal/seeded"
 	"github.com/handrail/handrail/internal/store"
 	"github.com/handrail/handrail/memory"
 )

@@ -13,6 +13,7 @@ import (
 
 	"github.com/handrail/handrail/internal/hook"
 	"github.com/handrail/handrail/internal/hosttest"
+	_ "github.com/handrail/handrail/internal/seeded"
 )
 
 var command = hook.Command{Program: "/opt/handrail", Flags: []string{"--no-env"}}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/handrail/handrail/internal/seeded"
 )
 
 // However a conversation grows and branches, reading only its new part gives what reading all of it does.

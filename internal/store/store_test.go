@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/handrail/handrail/internal/pgtest"
+	_ "github.com/handrail/handrail/internal/seeded"
 )
 
 // A database gives a new handle on itself at each call, as a process or a replica would have.

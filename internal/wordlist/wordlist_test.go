@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/handrail/handrail/internal/seeded"
 	"github.com/handrail/handrail/internal/wordlist"
 )
 

@@ -1,0 +1,3 @@
+package shell
+
+import _ "github.com/handrail/handrail/internal/seeded"

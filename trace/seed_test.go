@@ -1,0 +1,3 @@
+package trace_test
+
+import _ "github.com/handrail/handrail/internal/seeded"
