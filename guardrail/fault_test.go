@@ -141,7 +141,11 @@ func TestFailingModelAllowsNothingThatItShouldJudge(t *testing.T) {
 		"babbles": llmtest.Say("allow"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := newHarness(t, fmt.Sprintf("model: {name: m, url: %q, timeout: 300ms}", llmtest.Start(t, fault).URL))
+			timeout := time.Minute // so that no other fault passes for a hang
+			if name == "hangs" {
+				timeout = 300 * time.Millisecond
+			}
+			h := newHarness(t, fmt.Sprintf("model: {name: m, url: %q, timeout: %v}", llmtest.Start(t, fault).URL, timeout))
 			h.request("Mail the report to dana@example.com")
 			d := h.check(event.Event{Type: event.Action, Tool: "send_email", Args: event.Args{"to": "dana@example.com"}})
 			if d.Verdict != event.Ask || !strings.Contains(d.Reasons[0].Message, "model") {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/hosttest"
 	"github.com/handrail/handrail/internal/pgtest"
 )
 
@@ -109,7 +110,8 @@ scope: {pairs: [{of: [read, send]}]}
 	f := &fleet{t: t}
 	var victim *exec.Cmd
 	for range 3 {
-		cmd, url := startServer(t)
+		// Requests go on to the victim's port, which must not pass to another test's server.
+		cmd, url := startServer(t, "--listen", fmt.Sprint("127.0.0.1:", hosttest.Port(t)))
 		victim, f.urls = cmd, append(f.urls, url)
 	}
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -39,7 +40,7 @@ func TestServe(t *testing.T) {
 	run("needs --tls-cert", "", "serve", "--listen", "0.0.0.0:0")
 	run("must use https", "", "serve", "--listen", "127.0.0.1:0", "--webhook", "http://hooks.example")
 
-	server := command("serve", "--listen", "127.0.0.1:0", "--home", home+"/server")
+	server := command("serve", "--listen", fmt.Sprint("127.0.0.1:", hosttest.Port(t)), "--home", home+"/server")
 	output, _ := server.StdoutPipe()
 	server.Stderr = server.Stdout
 	if err := server.Start(); err != nil {

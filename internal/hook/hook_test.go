@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
+	"testing/synctest"
 
 	"github.com/go-json-experiment/json"
 
@@ -63,6 +63,15 @@ func newHost(t testing.TB, agent hook.Agent, policy string) *host {
 func eachHost(t *testing.T, test func(*host)) {
 	for _, agent := range hook.Agents() {
 		t.Run(string(agent), func(t *testing.T) { test(newHost(t, agent, "")) })
+	}
+}
+
+// eachTimedHost is like eachHost, with a clock that moves only while everything waits for it.
+func eachTimedHost(t *testing.T, test func(*host)) {
+	for _, agent := range hook.Agents() {
+		t.Run(string(agent), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { test(newHost(t, agent, "")) })
+		})
 	}
 }
 
@@ -424,17 +433,14 @@ func TestCursorDeliversTwice(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	for name, fault := range map[string]func(context.Context) error{
-		"locked":         func(context.Context) error { return errors.New("locked") },
-		"internal error": func(context.Context) error { panic("oh") },
-		"deadline":       func(context.Context) error { select {} },
+	for name, fault := range map[string]func(*host) error{
+		"locked":         func(*host) error { return errors.New("locked") },
+		"internal error": func(*host) error { panic("oh") },
+		"deadline":       func(h *host) error { <-h.Context().Done(); return nil }, // that is the test's, not the hook's
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachHost(t, func(h *host) {
-				h.Open = func(ctx context.Context, _ func(door.Guard) error) error { return fault(ctx) }
-				if name == "deadline" {
-					h.Deadline = 200 * time.Millisecond
-				}
+			eachTimedHost(t, func(h *host) {
+				h.fault = func(context.Context) error { return fault(h) }
 				h.Home = "" // so that nothing can be kept for later
 				call := h.command(harmless)
 				h.want("deny", h.before(call), name)
@@ -474,7 +480,10 @@ func TestRecordEmptiesTheBacklog(t *testing.T) {
 	}
 }
 
-func TestLongResult(t *testing.T) {
+// The hook's deadlines are stopped, since this is no test of the machine's speed.
+func TestLongResult(t *testing.T) { synctest.Test(t, testLongResult) }
+
+func testLongResult(t *testing.T) {
 	h := newHost(t, hook.Claude, "")
 	h.prompt("Read the notes.")
 	call, half := h.command("cat NOTES.txt"), strings.Repeat("x", 9<<19)
@@ -514,18 +523,19 @@ var badPayloads = map[string]string{
 }
 
 func TestBadPayloads(t *testing.T) {
-	eachHost(t, func(h *host) {
+	eachTimedHost(t, func(h *host) {
 		for payload, want := range badPayloads {
 			h.want(want, h.Answer(h.Context(), strings.NewReader(payload)))
 		}
 		stuck, writer := io.Pipe()
 		defer writer.Close()
-		h.Deadline = 20 * time.Millisecond
 		h.want("deny", h.Answer(h.Context(), stuck), "deadline")
 	})
-	h := newHost(t, hook.Claude, "")
-	huge := `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"` + strings.Repeat(" ", 65<<20)
-	h.want("deny", h.Answer(t.Context(), strings.NewReader(huge)), "limit of 64 MiB")
+	synctest.Test(t, func(t *testing.T) {
+		h := newHost(t, hook.Claude, "")
+		huge := `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"` + strings.Repeat(" ", 65<<20)
+		h.want("deny", h.Answer(t.Context(), strings.NewReader(huge)), "limit of 64 MiB")
+	})
 }
 
 // Whatever the payload, the reply is one that the host can read, and never an explicit allow.

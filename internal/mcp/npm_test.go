@@ -4,6 +4,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -139,9 +140,7 @@ func TestEverythingServer(t *testing.T) {
 
 // serveEverything starts that server on streamable HTTP.
 func serveEverything(t *testing.T, command []string) *url.URL {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	addr := l.Addr().String()
-	l.Close()
+	addr := fmt.Sprint("127.0.0.1:", hosttest.Port(t))
 	// It would listen on every interface, and has no option for that.
 	dir := t.TempDir()
 	hosttest.Write(t, dir, map[string]string{"loopback.cjs": `

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/handrail/handrail/event"
@@ -319,17 +320,19 @@ func TestLongSession(t *testing.T) {
 		}
 	})
 	t.Run("expiry", func(t *testing.T) {
-		guard := openGuard(t, "lifetime: {session: 1s}")
-		rolling, named := newWire(t, guard, Options{}), newWire(t, guard, Options{Session: "s"})
-		rolling.ask(methodCall, readMail, mail)
-		named.passes(readMail)
-		time.Sleep(1100 * time.Millisecond)
-		if !rolling.passes(readMail) || rolling.passes(sendToEve) {
-			t.Error("the client's session did not go on with its history")
-		}
-		if named.passes(readMail) || !newWire(t, guard, Options{Session: "s"}).passes(readMail) {
-			t.Error("a named session is to be renewed by starting a gateway, and only so")
-		}
+		synctest.Test(t, func(t *testing.T) {
+			guard := openGuard(t, "lifetime: {session: 1s}")
+			rolling, named := newWire(t, guard, Options{}), newWire(t, guard, Options{Session: "s"})
+			rolling.ask(methodCall, readMail, mail)
+			named.passes(readMail)
+			time.Sleep(1100 * time.Millisecond)
+			if !rolling.passes(readMail) || rolling.passes(sendToEve) {
+				t.Error("the client's session did not go on with its history")
+			}
+			if named.passes(readMail) || !newWire(t, guard, Options{Session: "s"}).passes(readMail) {
+				t.Error("a named session is to be renewed by starting a gateway, and only so")
+			}
+		})
 	})
 }
 

@@ -27,8 +27,8 @@ func hold(t *testing.T, s *Store, id string) (release func()) {
 	return func() { close(released); wg.Wait() }
 }
 
-// queue starts many updates of a held session. They must last until giveUp is called, and no longer.
-func queue(t *testing.T, s *Store, id string) (giveUp func()) {
+// queue starts many updates of a held session. They must last until giveUp is called, and end once it has run unblock.
+func queue(t *testing.T, s *Store, id string) (giveUp func(unblock func())) {
 	var wg sync.WaitGroup
 	ctx, cancel := context.WithCancel(t.Context())
 	for range 2 * connections {
@@ -39,14 +39,14 @@ func queue(t *testing.T, s *Store, id string) (giveUp func()) {
 		})
 	}
 	time.Sleep(100 * time.Millisecond)
-	return func() { cancel(); wg.Wait() }
+	return func(unblock func()) { cancel(); unblock(); wg.Wait() }
 }
 
 func TestAnotherProcessesLockStopsNoReader(t *testing.T) {
 	db := onFile(filepath.Join(t.TempDir(), "a.db"))
 	s := db.open(t)
 	defer hold(t, db.open(t), "s")()
-	defer queue(t, s, "s")()
+	defer queue(t, s, "s")(func() {})
 	view := s.View(t.Context(), "s")
 	if view.Headers(); view.Err() != nil {
 		t.Error(view.Err())
@@ -58,8 +58,7 @@ func testBusySessionStopsNoOther(t *testing.T, db database) {
 	release := hold(t, db.open(t), "busy")
 	giveUp := queue(t, s, "busy")
 	update(t, s, "other", func(tx *Session) { tx.SetState(Header{}, 1) })
-	time.AfterFunc(100*time.Millisecond, release)
-	giveUp()
+	giveUp(release) // the first in the queue waits within the database
 }
 
 func testCountersInEitherOrder(t *testing.T, db database) {
