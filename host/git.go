@@ -74,7 +74,7 @@ func (local) Git(ctx context.Context, dir string, args ...string) ([]byte, error
 
 func localGit(ctx context.Context, args, env []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.WaitDelay = 100 * time.Millisecond
+	cmd.WaitDelay = gitDeadline // a shorter one fails a good answer when the machine stalls
 	// An inherited GIT_DIR or GIT_INDEX_FILE would make git answer about another repository.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }), env...)
 	var stderr bytes.Buffer

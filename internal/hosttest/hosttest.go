@@ -41,9 +41,9 @@ func Write(t testing.TB, dir string, files map[string]string) {
 func Git(t testing.TB, dir string, commands ...string) {
 	t.Helper()
 	for _, command := range commands {
-		args := strings.Fields("-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false " + command)
+		args := strings.Fields("-c user.name=test -c user.email=test@example.invalid -c maintenance.auto=false " + command)
 		cmd := exec.CommandContext(t.Context(), "git", args...)
-		cmd.Dir = dir
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v\n%s", command, err, out)
 		}

@@ -71,6 +71,11 @@ func (p *process) Read(b []byte) (int, error) {
 	}
 	n, err := p.stdout.Read(b)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// The silence may have been ours: a deadline that has passed hides what waits in the pipe.
+		_ = p.stdout.SetReadDeadline(time.Now().Add(lingering))
+		n, err = p.stdout.Read(b)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = io.EOF
 	}
 	return n, err

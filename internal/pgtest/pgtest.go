@@ -4,13 +4,14 @@ package pgtest
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"testing"
+
+	"github.com/handrail/handrail/internal/hosttest"
 )
 
 // A Server listens on loopback until its test ends.
@@ -39,12 +40,7 @@ func Start(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	l.Close()
-	s := &Server{t: t, bin: filepath.Dir(initdb), data: filepath.Join(dir, "data"), port: l.Addr().(*net.TCPAddr).Port}
+	s := &Server{t: t, bin: filepath.Dir(initdb), data: filepath.Join(dir, "data"), port: hosttest.Port(t)}
 	s.run("initdb", "--no-sync", "--auth=trust", "--username=handrail", "--encoding=UTF8", "--locale=C", s.data)
 	s.start()
 	t.Cleanup(s.stop)

@@ -55,7 +55,7 @@ func Start(t testing.TB, replies ...http.HandlerFunc) *Server {
 	s := new(Server)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := Request{Header: r.Header}
-		if err := json.UnmarshalRead(r.Body, &request); err != nil {
+		if err := json.UnmarshalRead(r.Body, &request); err != nil && r.Context().Err() == nil { // a client may give up midway
 			t.Errorf("llmtest: %v", err)
 		}
 		s.mu.Lock()
