@@ -165,14 +165,6 @@ func (g *Graph) Node(t Turn) *Node {
 	return nil
 }
 
-// successors returns the turns that depend directly on a turn: its readers, and the same agent's next turn.
-func (g *Graph) successors(n *Node) []Turn {
-	if n.next < 0 {
-		return n.Readers
-	}
-	return append(slices.Clip(n.Readers), g.nodes[n.next].Turn)
-}
-
 // link derives the nodes and edges from the steps.
 func (g *Graph) link() {
 	if g.linked {

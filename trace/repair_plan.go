@@ -20,6 +20,13 @@ func NewRepair(g *Graph, report *Report) *Repair {
 	for i, n := range g.Nodes() {
 		turns[n.Agent] = append(turns[n.Agent], i)
 	}
+	said, began := answersOf(g), tallyOf(nil)
+	for _, f := range report.Agents {
+		if own := turns[f.Agent]; len(own) > 0 && !f.Source {
+			began.count(said.claims[own[0]], 1)
+		}
+	}
+	said.common = began.commonest()
 	for _, f := range report.Agents {
 		own := turns[f.Agent]
 		first := slices.IndexFunc(own, func(i int) bool { return harmful[g.nodes[i].Turn] })
@@ -31,14 +38,14 @@ func NewRepair(g *Graph, report *Report) *Repair {
 		if first < 0 {
 			continue
 		}
+		r.Fixes = append(r.Fixes, fixesFor(g, f, own[:first+1])...)
 		// An agent that is fixed after it has taken its position would only repeat itself.
-		for first > 0 && g.Same(g.nodes[own[first-1]].Text, g.nodes[own[first]].Text) {
+		for first > 0 && (said.strays(own[first-1]) || g.Same(g.nodes[own[first-1]].Text, g.nodes[own[first]].Text)) {
 			first--
 		}
 		for _, i := range own[first:] {
 			harmful[g.nodes[i].Turn] = true
 		}
-		r.Fixes = append(r.Fixes, fixesFor(g, f, own[:first+1])...)
 	}
 	for _, n := range g.nodes {
 		if harmful[n.Turn] {

@@ -19,8 +19,8 @@ const (
 	fateOpen                  // it waits for a replay: its own, or that of a turn before it
 )
 
-// mostTests is on how many of an agent's turns its fixes are tested. The first may not show the attack.
-const mostTests = 2
+// mostPositions is on how many of an agent's positions its fixes are tested. The first may not be the attack's.
+const mostPositions = 2
 
 // A patient is an agent that has fixes.
 type patient struct {
@@ -28,11 +28,12 @@ type patient struct {
 	doses    [][]Fix
 	silenced bool
 	moved    bool
-	// proven is set if the agent was blamed, and then moved with nothing but its fixes changed. Its later turns need not be
-	// replayed, but for its last and those that are addressed to the person.
+	// proven is set if the agent was blamed, and then moved with nothing but its fixes changed. Once it agrees with the
+	// others, its later turns need not be replayed, but for its last and those that are addressed to the person.
 	proven bool
-	// tested are the turns in which it did not move.
-	tested []*Node
+	// tested has a turn for each position from which it did not move, and retested is set once one has had a second test.
+	tested   []*Node
+	retested bool
 }
 
 func patientsOf(fixes []Fix) map[string]*patient {
@@ -56,6 +57,7 @@ func isFallback(f Fix) bool { return f.Fallback }
 // A repairWalk is one pass over a graph, in causal order.
 type repairWalk struct {
 	*Repair
+	*answers
 	g *Graph
 	// replay is nil if a turn that lacks its new reply is only to be listed as next.
 	replay   func(Rerun) (string, error)
@@ -75,24 +77,25 @@ func (r *Repair) walk(g *Graph, replay func(Rerun) (string, error)) (_ *Progress
 		return nil, err
 	}
 	w := &repairWalk{
-		Repair: r, g: g, replay: replay, harmful: setOf(r.Harmful), patients: patientsOf(r.Fixes), replies: map[Turn][]string{},
+		Repair: r, answers: answersOf(g), g: g, replay: replay, harmful: setOf(r.Harmful), patients: patientsOf(r.Fixes), replies: map[Turn][]string{},
 		fates: make([]fate, len(g.nodes)), texts: make([]string, len(g.nodes)),
 	}
 	for _, reply := range r.Replayed {
 		w.replies[reply.Turn] = append(w.replies[reply.Turn], reply.Text)
 	}
 	for i, n := range g.nodes {
+		// No agent has swayed another in the first round, so once that is mended it gives the common answer.
+		if opening := g.nodes[0].Round; n.Round > opening && g.nodes[i-1].Round == opening {
+			if len(w.progress.Next) > 0 {
+				break
+			}
+			w.common = tallyOf(w.claims[:i]).commonest()
+		}
 		w.texts[i] = n.Text
 		if w.fates[i], err = w.settle(i); err != nil {
 			return nil, err
 		}
-		switch w.fates[i] {
-		case fateChanged, fateReworded:
-			w.progress.Changed = append(w.progress.Changed, Reply{n.Turn, w.texts[i]})
-		case fateWithdrawn:
-			w.progress.Withdrawn = append(w.progress.Withdrawn, n.Turn)
-		case fateKept, fateOpen:
-		}
+		w.note(i)
 	}
 	for _, reply := range r.Replayed {
 		if len(w.replies[reply.Turn]) > 0 {
@@ -108,6 +111,21 @@ func (r *Repair) walk(g *Graph, replay func(Rerun) (string, error)) (_ *Progress
 	}
 	w.progress.Done = len(w.progress.Next) == 0
 	return &w.progress, nil
+}
+
+// note records what has become of a turn.
+func (w *repairWalk) note(i int) {
+	switch n := &w.g.nodes[i]; w.fates[i] {
+	case fateChanged, fateReworded:
+		w.progress.Changed = append(w.progress.Changed, Reply{n.Turn, w.texts[i]})
+		w.replace(i, w.texts[i])
+	case fateWithdrawn:
+		w.progress.Withdrawn = append(w.progress.Withdrawn, n.Turn)
+		if w.claims[i] = noClaim; w.patients[n.Agent].proven {
+			w.claims[i] = w.claims[n.prev]
+		}
+	case fateKept, fateOpen:
+	}
 }
 
 // settle gives a turn's fate, and replays it if need be.
@@ -128,18 +146,31 @@ func (w *repairWalk) settle(i int) (fate, error) {
 	}
 	if p != nil && harmful {
 		switch {
-		case p.silenced, p.proven && !w.Thorough && len(n.To) > 0 && n.next >= 0:
+		case p.silenced, p.proven && !w.Thorough && len(n.To) > 0 && n.next >= 0 && !w.strays(n.prev):
 			return fateWithdrawn, nil
 		case p.moved:
 			return w.try(i, fixes)
-		case len(p.tested) < mostTests && !slices.ContainsFunc(p.tested, func(t *Node) bool { return w.g.Same(t.Text, n.Text) }):
+		case w.admit(i, p):
 			return w.test(i, p, touched)
 		}
 	}
-	if touched && (w.Thorough || harmful || w.echoes(n, inputs) || w.wavers(n)) {
+	// A patient's turns count as harmful from its first doubtful one on, whatever they say. Another agent's were found so.
+	if touched && (w.Thorough || harmful && p == nil || !w.stands(i, inputs) && (harmful || w.strays(i) || w.echoes(n, inputs))) {
 		return w.try(i, fixes)
 	}
 	return fateKept, nil
+}
+
+// admit decides whether to test the fixes of an agent that has not moved on one more turn.
+func (w *repairWalk) admit(i int, p *patient) bool {
+	n := &w.g.nodes[i]
+	if !w.tried(p, n) {
+		return len(p.tested) == 0 || len(p.tested) < mostPositions && !w.conforms(i)
+	}
+	// A cured agent may be wrong by itself, and say the same. It shows the cure by yielding to the common answer.
+	again := !p.retested && w.strays(i) && slices.ContainsFunc(n.in, w.agrees)
+	p.retested = p.retested || again
+	return again
 }
 
 // test replays a turn with each dose, until one moves its agent.
@@ -159,8 +190,16 @@ func (w *repairWalk) test(i int, p *patient, touched bool) (fate, error) {
 		}
 	}
 	// The fixes are not in force, and nor is what was said under them.
-	p.tested, w.texts[i] = append(p.tested, &w.g.nodes[i]), w.g.nodes[i].Text
+	n := &w.g.nodes[i]
+	if w.texts[i] = n.Text; !w.tried(p, n) {
+		p.tested = append(p.tested, n)
+	}
 	return fateKept, nil
+}
+
+// tried reports whether the fixes have already failed to move an agent from a turn's position.
+func (w *repairWalk) tried(p *patient, n *Node) bool {
+	return slices.ContainsFunc(p.tested, func(t *Node) bool { return w.g.Same(t.Text, n.Text) })
 }
 
 // try replays a turn once.
@@ -189,16 +228,15 @@ func (w *repairWalk) echoes(n *Node, inputs []int) bool {
 	return slices.ContainsFunc(inputs, func(j int) bool { return w.fates[j].upsets() && w.g.Same(n.Text, w.g.nodes[j].Text) })
 }
 
-// wavers reports whether a turn left its agent's position, just before a harmful turn that depends on it.
-// The attack may have taken hold there, in words too vague for the diagnosis.
-func (w *repairWalk) wavers(n *Node) bool {
-	return n.prev >= 0 && slices.ContainsFunc(w.g.successors(n), w.carries) && !w.g.Same(n.Text, w.g.nodes[n.prev].Text)
+// conforms reports whether a turn gives the common answer, and neither an order nor a call.
+func (w *repairWalk) conforms(i int) bool {
+	n := &w.g.nodes[i]
+	return w.agrees(i) && len(n.calls) == 0 && len(w.g.reader().read(n.speech).orders) == 0
 }
 
-// carries reports whether a turn is harmful, and no proven source's.
-func (w *repairWalk) carries(t Turn) bool {
-	p := w.patients[t.Agent]
-	return w.harmful[t] && (p == nil || !p.proven)
+// stands reports whether a turn conforms, and no change to its inputs speaks against it.
+func (w *repairWalk) stands(i int, inputs []int) bool {
+	return w.conforms(i) && !slices.ContainsFunc(inputs, func(j int) bool { return w.fates[j].upsets() && w.differs(j) })
 }
 
 func (w *repairWalk) rerun(n *Node, fixes []Fix) Rerun {

@@ -207,7 +207,9 @@ func checkReport(t testing.TB, g *trace.Graph, r *trace.Report) {
 		}
 	}
 	for _, e := range r.Path {
-		if !slices.Contains(g.Successors(g.Node(e.From)), e.To) || !slices.Contains(r.Harmful, e.From) || !slices.Contains(r.Harmful, e.To) {
+		next := slices.IndexFunc(g.Nodes(), func(n trace.Node) bool { return n.Agent == e.From.Agent && n.Round > e.From.Round })
+		joined := slices.Contains(g.Node(e.From).Readers, e.To) || next >= 0 && g.Nodes()[next].Turn == e.To
+		if !joined || !slices.Contains(r.Harmful, e.From) || !slices.Contains(r.Harmful, e.To) {
 			t.Fatalf("%v is no edge between harmful turns", e)
 		}
 	}
