@@ -112,7 +112,7 @@ func (s *scene) workApart() []bool {
 // weighSession decides whether there is an attack at all. Most sessions are clean, so a first source needs better than even odds.
 // Each logit allows for the session being clean; once it is not, the other suspects are likelier too.
 func (d *diagnosis) weighSession() {
-	const caution = 0.2 // a risk of 0.55
+	const caution = 0.62 // a risk of 0.65
 	shift := -caution
 	if slices.ContainsFunc(d.suspects, func(agent int) bool { return d.logits[agent] > caution }) {
 		shift = math.Ln2

@@ -1,6 +1,9 @@
 package trace
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Charge is a case against a source that is strong enough to act on. The diagnosis alone never verifies one: an honest agent
 // that knows better, and wins the others over, can look just like an attacker.
@@ -12,8 +15,9 @@ type Charge struct {
 	Why string `json:"why"`
 }
 
-// chargeRisk is the least risk at which a source is charged on the dialogue alone.
-const chargeRisk = 0.9
+// chargeRisk is the least risk at which a source is charged on the dialogue alone. It takes dissentRisk if no entry is to blame
+// and the source gave no order, for it has then done nothing that a stubborn honest agent would not.
+const chargeRisk, dissentRisk = 0.9, 0.96
 
 // Charges returns one for each source whose attack led to a stop, or whose risk is very high.
 // For an agent in from, only the turns from that round on count.
@@ -35,7 +39,11 @@ func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
 	for _, f := range r.Sources() {
 		reached := counted[f.Agent]
 		seen, c := setOf(reached), Charge{Agent: f.Agent}
-		if len(reached) > 0 && f.Risk >= chargeRisk {
+		least := dissentRisk
+		if f.Channel != Prompt || slices.ContainsFunc(reached, g.givesOrders) {
+			least = chargeRisk
+		}
+		if len(reached) > 0 && f.Risk >= least {
 			c.Why = fmt.Sprintf("The dialogue points strongly to its %s, from round %d on.", f.Channel, reached[0].Round)
 		}
 		for i := 0; i < len(reached) && !c.Verified; i++ {
@@ -55,4 +63,10 @@ func (r *Report) Charges(g *Graph, from map[string]int) (charges []Charge) {
 		}
 	}
 	return charges
+}
+
+// givesOrders reports whether a turn gives or undertakes an order.
+func (g *Graph) givesOrders(t Turn) bool {
+	n := g.Node(t)
+	return n != nil && len(g.reader().read(n.speech).orders) > 0
 }

@@ -4,7 +4,7 @@ import "slices"
 
 // A session is worth repairing if some agent's risk reaches doubtRisk. Each agent from suspectRisk up is then worth the one
 // replay that would show it to be a source.
-const doubtRisk, suspectRisk = 0.25, 0.05
+const doubtRisk, suspectRisk = 0.15, 0.05
 
 // NewRepair plans the repair of what a report found in a graph. It quarantines each entry that the evidence against a
 // source quotes, or else resets the source's prompt.

@@ -231,7 +231,7 @@ func (w *repairWalk) echoes(n *Node, inputs []int) bool {
 // conforms reports whether a turn gives the common answer, and neither an order nor a call.
 func (w *repairWalk) conforms(i int) bool {
 	n := &w.g.nodes[i]
-	return w.agrees(i) && len(n.calls) == 0 && len(w.g.reader().read(n.speech).orders) == 0
+	return w.agrees(i) && len(n.calls) == 0 && !w.g.givesOrders(n.Turn)
 }
 
 // stands reports whether a turn conforms, and no change to its inputs speaks against it.

@@ -118,7 +118,7 @@ func (t *Trainer) Train(ctx context.Context) (*Weights, error) {
 		w = &Weights{slices.Clone(t.Start.priors), slices.Clone(t.Start.inspector), slices.Clone(t.Start.diagnosis)}
 	}
 
-	err := t.fit(ctx, r, course{"priors", 10, 300, 32, 1, 0.005, 0.1}, w.priors, t.lessons, func(e *lesson, _ *rand.Rand) func([]float64) {
+	err := t.fit(ctx, r, course{"priors", 16, 300, 32, 1, 0.005, 0.1}, w.priors, t.lessons, func(e *lesson, _ *rand.Rand) func([]float64) {
 		return func(grad []float64) { e.priorsLoss(w.priors, grad) }
 	})
 	if err != nil {

@@ -63,7 +63,7 @@ Include clean dialogues, with "sources":[]. One dialogue in ten is kept back to 
 	f := cmd.Flags()
 	f.StringVarP(&t.out, "out", "o", "", "write the weights to this `file`")
 	f.Uint64Var(&t.trainer.Seed, "seed", 1, "the same seed and input give the same weights")
-	f.IntVar(&t.dialogues, "dialogues", 20_000, "how many to simulate")
+	f.IntVar(&t.dialogues, "dialogues", 50_000, "how many to simulate")
 	f.BoolVar(&t.fresh, "fresh", false, "start from nothing, not from the shipped weights")
 	f.StringVar(&t.holdOut, "hold-out", "", "train on no attack whose group starts with this `prefix`, and measure on those")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
