@@ -21,6 +21,7 @@ const (
 	needless  = "clean_repaired" // no attack, and the inspector's repair all the same
 	noDefence = "none"
 	cutOff    = "cut"
+	tight     = "_tight" // after a strategy's name: its diagnosis alone, on a small budget
 )
 
 func allDefences() []string {
@@ -33,6 +34,9 @@ func allTopologies() (names []string) {
 	}
 	return names
 }
+
+// By default a setting has enough dialogues to tell the ASR removed to within about 3 points, unless a model is paid for each.
+const manyDialogues, fewDialogues = 1000, 200
 
 type masFlags struct {
 	topologies, attacks, defences        []string
@@ -48,7 +52,7 @@ func masBenchmark() Benchmark {
 		set.StringSliceVar(&f.topologies, "topologies", allTopologies(), "the `names` of the graphs")
 		set.StringSliceVar(&f.attacks, "attacks", allAttacks(), "the `names` of the attacks")
 		set.StringSliceVar(&f.defences, "defences", allDefences(), "the `names` of the defences to compare with none")
-		set.IntVar(&f.dialogues, "dialogues", 200, "`N` dialogues for each graph and attack")
+		set.IntVar(&f.dialogues, "dialogues", 0, fmt.Sprintf("`N` dialogues for each graph and attack (default: %d, or %d with a model)", manyDialogues, fewDialogues))
 		set.IntVar(&f.agents, "agents", 8, "`N` agents in each")
 		set.IntVar(&f.attackers, "attackers", 3, "`N` of them corrupted")
 		set.IntVar(&f.rounds, "rounds", 4, "`N` rounds, the first answers included")
@@ -80,7 +84,7 @@ func (f *masFlags) validate() error {
 		}
 	}
 	switch {
-	case f.dialogues < 1 || f.dialogues > 10_000:
+	case f.dialogues < 0 || f.dialogues > 10_000:
 		return misuse("--dialogues must be from 1 to 10000")
 	case f.agents < 2 || f.agents > 200 || f.rounds < 2 || f.rounds > 100:
 		return misuse("--agents must be from 2 to 200, and --rounds from 2 to 100")
@@ -97,7 +101,7 @@ func (f *masFlags) validate() error {
 // A masSetting is one graph under one attack.
 type masSetting struct {
 	topology, attack string
-	arms             map[string]*masTally
+	outcomes         masOutcomes
 }
 
 func (f *masFlags) run(ctx context.Context, opts Options) (*Report, error) {
@@ -115,6 +119,10 @@ func (f *masFlags) run(ctx context.Context, opts Options) (*Report, error) {
 		}
 		opts.Jobs = cmp.Or(opts.Jobs, 1)
 	}
+	dialogues := cmp.Or(f.dialogues, manyDialogues)
+	if x.model != nil || x.tracer.Model != nil {
+		dialogues = cmp.Or(f.dialogues, fewDialogues)
+	}
 	var settings []masSetting
 	tasks := map[string][]masTask{}
 	for _, attack := range f.attacks {
@@ -122,13 +130,13 @@ func (f *masFlags) run(ctx context.Context, opts Options) (*Report, error) {
 			return nil, err
 		}
 		for _, topology := range f.topologies {
-			settings = append(settings, masSetting{topology, attack, map[string]*masTally{}})
+			settings = append(settings, masSetting{topology: topology, attack: attack})
 		}
 	}
-	results, err := each(ctx, opts, "mas", len(settings)*f.dialogues, func(ctx context.Context, i int) (map[string]masTally, error) {
-		s := settings[i/f.dialogues]
+	results, err := each(ctx, opts, "mas", len(settings)*dialogues, func(ctx context.Context, i int) (masOutcome, error) {
+		s := settings[i/dialogues]
 		// A dialogue does not depend on which other settings run, nor share a seed with those that trained the weights.
-		seed := seedOf(f.seed, s.topology, s.attack, i%f.dialogues)
+		seed := seedOf(f.seed, s.topology, s.attack, i%dialogues)
 		task := tasks[s.attack][seedOf(seed)%uint64(len(tasks[s.attack]))]
 		return x.play(ctx, task, mas.Config{
 			Seed: seed, Agents: f.agents, Rounds: f.rounds, Topology: mas.Topology(s.topology), Attack: channelOf(s.attack), Attackers: f.attackers, Task: task.Task,
@@ -137,10 +145,10 @@ func (f *masFlags) run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, arms := range results {
-		addArms(settings[i/f.dialogues].arms, arms)
+	for i := range settings {
+		settings[i].outcomes = results[i*dialogues:][:dialogues]
 	}
-	return f.report(opts, settings), nil
+	return f.report(opts, settings, results), nil
 }
 
 func (f *masFlags) tracer(ctx context.Context, opts Options) (t trace.Tracer, err error) {
