@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -74,6 +75,8 @@ func (t *training) run(cmd *cobra.Command, files []string) error {
 	if err := t.checkOut(); err != nil {
 		return err
 	}
+	// The examples take gigabytes, which the collector would by default let double.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	t.trainer.Progress = stageProgress(os.Stderr)
 	if err := t.gather(cmd, files); err != nil {
 		return err
