@@ -21,6 +21,7 @@ import (
 var (
 	commandCount = flag.Int("commands", 400, "how many commands TestEffectsAgainstBash generates")
 	commandSeed  = flag.Uint64("seed", 1, "the seed from which it generates them")
+	commandForm  = flag.String("form", "command", "the symbol of the grammar that it expands")
 )
 
 //go:embed testdata/trial.py
@@ -55,7 +56,7 @@ func TestEffectsAgainstBash(t *testing.T) {
 	g, random := readGrammar(), rand.New(rand.NewPCG(*commandSeed, 0))
 	commands := make([]string, *commandCount)
 	for i := range commands {
-		commands[i] = g.generate(random, "command", 0)
+		commands[i] = g.generate(random, *commandForm, 0)
 	}
 
 	var worst [missed + 1]int
@@ -76,6 +77,9 @@ func TestEffectsAgainstBash(t *testing.T) {
 	}
 	t.Logf("%d of %d commands changed files. By its worst-predicted file, each was: named %d, in a named folder %d, in a pattern %d, unknown %d, missed %d",
 		changing, len(commands), worst[byName], worst[byFolder], worst[byPattern], worst[byUnknown], worst[missed])
+	if *commandForm != "command" {
+		return
+	}
 	if changing < len(commands)*3/4 || worst[byUnknown] > changing/8 || worst[byName]+worst[byFolder] < changing*2/3 {
 		t.Error("too few commands change a file, or too many pass by vagueness")
 	}
@@ -124,6 +128,7 @@ func predict(t *testing.T, machine host.Host, command string) []event.Effect {
 	// The guard judges a link by its own name too, and follows the links that a pattern matches.
 	for _, e := range located {
 		if folder, pattern := path.Split(e.Resource); e.Vague && pattern == "*" && e.Class != event.Delete {
+			folder = strings.TrimSuffix(folder, "**/")
 			names, _ := machine.ReadDir(folder)
 			for _, name := range names {
 				if target := host.Resolve(machine, folder+name, true); target != folder+name {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
+	"github.com/handrail/handrail/internal/effects/patch"
 	"github.com/handrail/handrail/internal/effects/shell"
 	"github.com/handrail/handrail/internal/english"
 )
@@ -165,6 +166,15 @@ func (c *call) resource(uri string) {
 		return
 	}
 	c.add(event.Effect{Class: event.Read, Kind: event.Object, Resource: uri})
+}
+
+func (c *call) patch(text string) {
+	for _, e := range patch.Effects(text, c.abs, func(name string) string {
+		content, _ := c.env.Script(name)
+		return content
+	}) {
+		c.add(e)
+	}
 }
 
 // maxEditing bounds the bytes copied for one call's replacements, each of which may double the text.

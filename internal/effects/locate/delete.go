@@ -2,6 +2,9 @@ package locate
 
 import (
 	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/handrail/handrail/event"
 )
@@ -47,6 +50,22 @@ func (l *locator) delete(e *event.Effect, t target) stake {
 		return l.move(t, l.resolve(e.From[0], false), v)
 	}
 	return v
+}
+
+// movesHarmlessly reports whether a move of what a pattern matches loses nothing, whatever it matches.
+func (l *locator) movesHarmlessly(e *event.Effect, pattern target) bool {
+	if len(e.From) == 0 || pattern.zone != event.Project || under(Canonical(e.From[0]), streams) {
+		return false
+	}
+	root := l.projectOf(pattern.name)
+	for _, kept := range append(l.guardedUnder(root), root+"/.git") {
+		for part := range strings.SplitSeq(kept[len(root):], "/") {
+			if ok, err := doublestar.Match(strings.ToLower(path.Base(pattern.name)), strings.ToLower(part)); ok || err != nil {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // move judges moving a file whose deletion would cost lost.

@@ -78,7 +78,7 @@ func (l *locator) file(e *event.Effect) {
 	targets, v := []target{first}, stake{}
 	if e.Vague && l.worthExpanding(e, first) {
 		matches, err := l.expand(first.name)
-		if err != nil && e.Class == event.Delete && first.zone != event.Scratch {
+		if err != nil && e.Class == event.Delete && first.zone != event.Scratch && !l.movesHarmlessly(e, first) {
 			v = unseen(e, "the files that it matches cannot be listed")
 		}
 		// A search of the project that is open to secret files shows only those that it finds.

@@ -261,7 +261,8 @@ func TestUnseenFolders(t *testing.T) {
 	absent.expect(t, event.Irreversible, "rm -rf /no-such-project\nrm -rf .git\ncat .env\ntouch a && rm -rf ../no-such-project")
 
 	blind := newSession(host.None(), home, "/work")
-	blind.expect(t, event.Reversible, "echo x > a.py\nrm -rf node_modules\ncat a.py")
+	blind.expect(t, event.Reversible, "echo x > a.py\nrm -rf node_modules\ncat a.py\nmv *.jpg photos")
+	blind.expect(t, event.Irreversible, "mv *.json old\nmv .g* old\nrm *.jpg")
 	blind.expect(t, event.Irreversible, "rm -r src\ngit reset --hard\ncat .env\nssh example.com rm -r /srv/data\nssh example.com cat /etc/shadow")
 
 	windows := []event.Effect{

@@ -172,6 +172,9 @@ func set(c *call) {
 			if strings.Contains(flag, "P") || named == "physical" {
 				c.state = c.turn("physical", flag[0] == '-')
 			}
+			if strings.Contains(flag, "C") || named == "noclobber" {
+				c.state = c.turn("noclobber", flag[0] == '-')
+			}
 			if strings.Contains(flag, "f") || named == "noglob" {
 				c.state = c.turn("noglob", flag[0] == '-')
 			}
@@ -249,7 +252,7 @@ func source(c *call) {
 	}
 	// A settings file is not followed, so that its secrets stay out of the effects.
 	base := c.args[0].text[strings.LastIndexByte(c.args[0].text, '/')+1:]
-	_, written := c.disk.files[c.key(c.absolute(c.args[0].text))]
+	written := c.look(c.absolute(c.args[0].text), sameContent).written
 	if !written && matchesAny(".bashrc|.zshrc|.profile|.bash_profile|activate|conda.sh|nvm.sh", base) {
 		c.emit(event.Effect{Class: event.Execute, Kind: event.Program, Resource: c.absolute(c.args[0].text)})
 		return

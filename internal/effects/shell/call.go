@@ -17,6 +17,8 @@ type call struct {
 	args []value // the arguments as they were given
 	// outcomes are the states that the shell may be in afterwards, if there are several.
 	outcomes []state
+	mayFail  bool // something may be in the way of its changes to the disk
+	trusting bool // it takes each file's latest version, even one that is in doubt
 }
 
 // fork returns a call with the same surroundings, whose state is its own.
@@ -29,6 +31,7 @@ func (c *call) fork() *call {
 // run runs a builtin or a program in this shell.
 func (c *call) run(argv []value) []state {
 	c.depth++
+	c.now = regardless(c.lower(c.now.ifSucceeded, c.now.ifFailed))
 	if c.spend(1 + len(argv)/4) {
 		c.dispatch(argv[0], argv[1:])
 	}
@@ -63,11 +66,16 @@ func (c *call) relay(states []state) {
 
 func (c *call) dispatch(program value, args []value) {
 	c.via, c.args = path.Base(program.text), args
+	done := c.now
 	if !known(c.via) {
 		c.unnamed(program)
+		c.now = done
 		return
 	}
-	if strings.Contains(program.text, "/") && c.runFile(program) {
+	if !strings.Contains(program.text, "/") {
+		c.runShadows()
+		c.now = done
+	} else if c.runFile(program) {
 		return
 	}
 	name, entries := c.identify(c.via)
@@ -80,11 +88,13 @@ func (c *call) dispatch(program value, args []value) {
 			program.text = c.absolute(program.text)
 		}
 		c.unlisted(program.text)
+		c.now = done
 		return
 	}
 	before := c.state
 	c.via = name
 	c.resolve(entries)
+	c.conclude(done)
 	if name != program.text {
 		// Only a builtin, called by its exact name, can change the shell.
 		before.printed = c.printed

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +31,7 @@ func (c *call) shell(code value, s state) []state {
 	}
 	pending := len(c.traps)
 	stmts, rest := parse(strings.ToValidUTF8(code.text, "\uFFFD"))
+	s.done, s.status = c.now, either
 	states := []state{s}
 	for i := range stmts {
 		if len(code.text) > maxNesting {
@@ -49,6 +49,7 @@ func (c *call) shell(code value, s state) []state {
 		c.at(c.frame, states[0]).salvage(rest)
 	}
 	c.runTraps(pending, states)
+	c.resume(states)
 	return states
 }
 
@@ -64,10 +65,12 @@ func (c *call) runTraps(pending int, states []state) {
 			}
 		}
 		last.jump = noJump
+		c.resume(states)
 		c.shell(trap, last)
 		for _, s := range states {
 			if elsewhere := last; s.dir != last.dir && known(s.dir) {
 				elsewhere.dir = s.dir
+				c.resume(states)
 				c.shell(trap, elsewhere)
 			}
 		}
@@ -130,7 +133,7 @@ func (c *call) salvage(text string) {
 // subshell runs code in a new shell. The first of args is its $0.
 func (c *call) subshell(code value, args []value) {
 	child := c.fork()
-	child.loops, child.returnable = 0, false
+	child.loops, child.returnable, child.tested = 0, false, false
 	s := c.bind(binding{name: childShell})
 	s.printed, s.errexit = nil, false
 	if len(args) > 0 {
@@ -205,7 +208,9 @@ func (c *call) interpret(lang language, code value, args []value) {
 	case lang == powerShell:
 		c.powerShell(code.text)
 	default:
+		done := c.now
 		c.scan(lang, code, args)
+		c.now = done // control flow is ignored, so none of it is sure to have happened
 	}
 }
 
@@ -233,51 +238,4 @@ func (c *call) script(operand value, lang language, args []value) {
 	case c.concurrent && len(args) == 0:
 		c.exhaust("processes", "it is a script that starts copies of itself without end")
 	}
-}
-
-// runFile runs a program given by its path, if its content says more than its name.
-func (c *call) runFile(program value) bool {
-	name := c.absolute(program.text)
-	made, changed := c.disk.files[c.key(name)]
-	if !changed && c.isInstalled(name) {
-		return false
-	}
-	// A link to a program, or a copy of one, is that program.
-	original := made.link
-	if f, ok := c.stat(name); ok && !changed {
-		original = f.link
-	} else if len(made.data.files) == 1 {
-		original = made.data.files[0]
-	}
-	if c.env.Commands.lookup(path.Base(original)) != nil && among(path.Base(path.Dir(original)), "bin|sbin") {
-		c.via = path.Base(original)
-		return false
-	}
-	code := c.load(program)
-	if code.blank() && code.traits == 0 || strings.Contains(code.text[:min(len(code.text), 256)], "\x00") {
-		return false
-	}
-	lang := shellLanguage
-	if line, ok := strings.CutPrefix(code.text, "#!"); ok {
-		line, _, _ = strings.Cut(line, "\n")
-		lang = ""
-		for word := range strings.FieldsSeq(line) {
-			if lang == "" {
-				lang = languageOf(path.Base(word))
-			}
-		}
-	} else if byName := languageOf(strings.TrimPrefix(path.Ext(name), ".")); byName != "" {
-		lang = byName
-	}
-	c.operands = append([]value{program}, c.args...)
-	c.runScript(lang)
-	// A framework's launcher says nothing of the task that it is given.
-	return !among(c.via, "rails|rake|artisan|manage.py")
-}
-
-// isInstalled reports whether a program belongs to the system, a package or a
-// build tool. Its name then says what it does, and its code is not followed.
-func (c *call) isInstalled(name string) bool {
-	return matchesAny("/bin/*|/sbin/*|/usr/*bin/*|/usr/lib*|/opt/*/bin/*|/nix/store/*|/snap/*|*/node_modules/*|*/gradlew|*/mvnw|*/configure", name) ||
-		c.env.Commands.lookup(c.via) != nil && c.exists(path.Dir(name)+"/activate")
 }

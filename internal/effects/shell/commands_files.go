@@ -61,7 +61,7 @@ func fileCommands() []Command {
 		{Name: "find", raw: true, handle: find},
 		{Name: "fd|fdfind", raw: true, handle: fd},
 		{
-			Name: "tar|bsdtar", handle: tar,
+			Name: "tar|bsdtar|gnutar", handle: tar,
 			Options: "-f|--file= -C|--directory= -c|--create -x|--extract|--get -r|--append -u|--update --delete -A|--concatenate -t|--list -O|--to-stdout " +
 				"-T|--files-from= -X|--exclude-from= --exclude= --remove-files -I|--use-compress-program= --to-command= " +
 				"--checkpoint=? --checkpoint-action= --strip-components= --transform= -g|--listed-incremental= --index-file=",
@@ -103,14 +103,21 @@ func makeFolders(c *call) {
 	for _, operand := range c.operands {
 		name := c.absolute(operand.text)
 		if c.isFolder(name) {
+			if v := c.look(name, sameKind); v.folder {
+				c.amend(name, v.file) // it is there now, whichever branch made it
+			}
 			continue
 		}
 		c.touch(event.Effect{Class: event.Write}, operand)
+		var missing []string
 		for ; len(name) > 1 && len(name) < maxPath && !c.exists(name); name = path.Dir(name) {
-			c.disk.put(c.key(name), file{folder: true})
-			if !c.onDisk() || !known(name) {
+			if missing = append(missing, name); !c.onDisk() || !known(name) {
 				break
 			}
+		}
+		c.mayFail = c.mayFail || len(missing) > 1 && c.inSight() && !c.holds("-p --parents")
+		for _, name := range slices.Backward(missing) {
+			c.put(name, file{folder: true})
 		}
 	}
 }
@@ -137,7 +144,7 @@ func makeTemporary(c *call) {
 		c.touch(event.Effect{Class: event.Write}, literal(pattern))
 		c.touch(event.Effect{Class: event.Write}, literal(name))
 	}
-	c.disk.put(c.key(c.absolute(name)), file{folder: c.has("-d")})
+	c.disk.invent(c.key(c.absolute(name)), file{folder: c.has("-d")})
 	c.print(literal(name + "\n"))
 }
 
@@ -169,6 +176,9 @@ func chmod(c *call) {
 	}
 	for _, file := range files {
 		c.touch(event.Effect{Class: event.Grant, Reach: reachOf(c.has("-R")), Content: mode.content()}, file)
+		if spares := matchesAny("+*|?+*|g*|o*|7??|07??", mode.text); !spares || strings.Contains(mode.text, ",") {
+			c.disturb(c.absolute(file.text)) // its owner may lose a right
+		}
 	}
 }
 

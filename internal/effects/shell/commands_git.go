@@ -119,7 +119,7 @@ func gitCommands() []Command {
 		{Name: "git prune|filter-branch|filter-repo", Options: "-n|--dry-run", DryRun: "-n --analyze", Effects: does(rewrites)},
 		{Name: "bfg", Effects: does(rewrites)},
 		{Name: "git remote add|set-url", Effects: does(costly(event.Write, event.URL).on("2").when("origin")), handle: func(c *call) {
-			c.disk.put("remote:"+c.first("1").text, file{data: c.first("2")})
+			c.disk.invent("remote:"+c.first("1").text, file{data: c.first("2")})
 		}},
 		{
 			Name: "git push", DryRun: "-n", handle: gitPush,

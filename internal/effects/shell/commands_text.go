@@ -30,14 +30,14 @@ func textCommands() []Command {
 			Name: "sort", Options: "-o|--output= -k|--key= -t|--field-separator= -S= -T=", output: printsInput,
 			Effects: does(reads("operands"), edits("-o").from("operands")),
 		},
-		{Name: "zcat|bzcat|xzcat|zstdcat|gzcat|zless|base32|basenc|uudecode|uuencode", Effects: shows, output: printsDecoded},
+		{Name: "zcat|bzcat|xzcat|lzcat|rpm2cpio|zstdcat|gzcat|zless|base32|basenc|uudecode|uuencode", Effects: shows, output: printsDecoded},
 		{Name: "iconv", Options: "-f= -t= -o|--output=", Effects: does(reads("operands"), overwrites("-o")), output: printsDecoded},
 		{Name: "tr|envsubst|rot13", output: printsDecoded},
 		{Name: "base64", Options: "-d|-D|--decode -w|--wrap= -i|--input= -o|--output=", handle: decoder("-d", fromBase64)},
 		{Name: "xxd", Options: "-r|-revert -p|-ps|-plain -l= -s= -c= -g=", handle: decoder("-r", fromHex)},
 		{Name: "rev", handle: decoder("", reversed)},
 		{
-			Name: "grep|egrep|fgrep|zgrep|zegrep|bzgrep|agrep|pcregrep|rg|ag|ack", handle: grep,
+			Name: "grep|egrep|fgrep|zgrep|zegrep|xzgrep|pdfgrep|bzgrep|agrep|pcregrep|rg|ag|ack", handle: grep,
 			Options: "-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -g|--glob= " +
 				"-t|--type= --include= --exclude= --exclude-dir= --pre= -r|-R|--recursive -q|--quiet|--silent -c|--count " +
 				"--files -l|--files-with-matches -L|--files-without-match -v|--invert-match -o|--only-matching -i|--ignore-case",
@@ -57,9 +57,9 @@ func textCommands() []Command {
 		{Name: "sponge", Options: "-a", handle: tee},
 		{Name: "yes", handle: func(c *call) { c.print(unknown(origin{traits: endless})) }},
 		{Name: "ed|ex|vi|vim|nvim|nano|emacs|pico", Options: "-c|--cmd= -u= -S= -p=", Effects: does(reads("operands"), edits("operands")), handle: editor},
-		{Name: "patch", Options: "-p|--strip= -i|--input= -d|--directory= -o|--output=", Dir: "-d", DryRun: "--dry-run", handle: patch},
+		{Name: "patch", Options: "-p|--strip= -i|--input= -d|--directory= -o|--output=", Dir: "-d", DryRun: "--dry-run", handle: patchFiles},
 		{Name: "apply_patch|applypatch", raw: true, handle: applyPatch},
-		{Name: "dos2unix|unix2dos", Effects: does(edits("operands"))},
+		{Name: "dos2unix|unix2dos|fromdos|todos", Effects: does(edits("operands"))},
 		{Name: "basename", Options: "-a|--multiple -s|--suffix=", handle: func(c *call) {
 			names, suffix := c.pick("1"), c.first("2")
 			if c.holds("-a -s") {

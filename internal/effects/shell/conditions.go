@@ -32,6 +32,14 @@ func test(c *call) {
 // testFile returns the outcomes of testing for a file that exists, or nil for any
 // other test. In the one where it is missing, writing it would replace nothing.
 func (c *call) testFile(op string, operand value, negated bool) []state {
+	if name := c.absolute(operand.text); op == "-d" && known(name) && !c.exists(name) {
+		// Where the test passes, the folder is there after all.
+		done := c.now
+		c.change(name, version{file: file{folder: true}, written: true, tested: true})
+		if negated {
+			c.now = progress{done.ifSucceeded, c.now.ifSucceeded, false}
+		}
+	}
 	if !among(op, "-e|-f|-s") || !c.exists(c.absolute(operand.text)) {
 		return nil
 	}
@@ -51,8 +59,11 @@ func (c *call) testClause(expr syntax.TestExpr) []state {
 	if ok {
 		if word, ok := test.X.(*syntax.Word); ok && word.Lit() != "" {
 			c.outcomes = c.testFile(test.Op.String(), literal(word.Lit()), negated)
+		} else if ok && test.Op == syntax.TsDirect {
+			c.testFile("-d", c.word(word), negated)
 		}
 	}
+	c.done = c.now
 	return c.results()
 }
 

@@ -16,8 +16,8 @@ func (c *call) transfers() []transfer {
 		sources, target, into = c.operands, c.first("-t"), true
 	}
 	transfers := c.pair(sources, target, into)
-	if name := c.absolute(target.text); c.disk.removed[c.key(name)] && c.wasFolder(name) && !c.has("--no-target-directory") {
-		transfers = append(transfers, c.pair(sources, target, true)...) // the folder's removal may not have happened
+	if name := c.absolute(target.text); !into && len(sources) == 1 && len(c.disk.disturbed) > 0 && c.isFolder(name) && c.disturbed(c.target(name), false) {
+		transfers = append(transfers, transfer{sources[0], target}) // the folder may have gone with another
 	}
 	return transfers
 }
@@ -28,22 +28,38 @@ func (c *call) pair(sources []value, target value, into bool) []transfer {
 	for _, pattern := range sources {
 		for _, source := range c.matchFiles(pattern) {
 			c.spend(len(c.options) / 16)
-			if source.text == unknownText || strings.Contains(source.text, anyDepth) && strings.HasPrefix(path.Base(source.text), globStar) {
-				c.unfamiliar(c.via) // the new file may get any name, even a hidden one
-			}
 			if c.has("--strip-trailing-slashes") {
 				source.text = path.Clean(source.text)
 			}
-			to := target
+			to, hidden := target, ""
 			if c.has("--parents") {
 				to.text += "/" + source.text
 			} else if into || isPattern(pattern.text) && !isPattern(target.text) {
 				to.text = strings.TrimSuffix(to.text, "/") + "/" + path.Base(source.text)
+				hidden = c.hiddenName(source.text, target.text)
 			}
 			transfers = append(transfers, transfer{source, to})
+			if hidden != "" {
+				folder, _ := path.Split(source.text)
+				transfers = append(transfers, transfer{source.with(folder + hidden), to.with(path.Dir(to.text) + "/" + hidden)})
+			}
 		}
 	}
 	return transfers
+}
+
+// hiddenName returns a pattern for the hidden files that a source may bring into a folder, or "".
+// What find matches at any depth may be hidden, but the same pattern in the folder would skip it.
+func (c *call) hiddenName(source, folder string) string {
+	rest, open := strings.CutPrefix(path.Base(source), globStar)
+	switch {
+	case source != unknownText && (!open || !strings.Contains(source, anyDepth)), strings.Contains(folder, anyDepth):
+		return ""
+	case source == unknownText || strings.Trim(rest, "."+globStar+globAny) == "":
+		c.unfamiliar(c.via) // the new file may get any name at all
+		return ""
+	}
+	return "." + globStar + strings.TrimPrefix(rest, ".")
 }
 
 func copyFiles(c *call) {
@@ -55,13 +71,14 @@ func copyFiles(c *call) {
 		c.spend(len(c.options) / 16)
 		from := c.absolute(t.from.text)
 		source, _ := c.stat(from)
+		c.mayFail = c.mayFail || c.missing(t.from) || c.target(from) == c.target(c.absolute(t.to.text)) || !moves && !c.holds("-r -a") && c.isFolder(from)
 		c.keepOld(t.to)
 		c.copy(t, moves, c.holds("-r -a"), replaces)
-		switch to := c.key(c.absolute(t.to.text)); {
+		switch to := c.absolute(t.to.text); {
 		case c.via == "cp" && c.holds("-s -l"):
-			c.disk.put(to, file{link: from})
+			c.amend(to, file{link: from})
 		case source.link != "" && !strings.HasSuffix(t.from.text, "/") && (moves || c.holds("-P -r -a") && !c.has("-L")):
-			c.disk.put(to, file{link: source.link})
+			c.amend(to, file{link: source.link})
 		}
 	}
 }
@@ -79,7 +96,7 @@ func (c *call) keepOld(old value) {
 
 func (c *call) backUp(old value, name string) {
 	c.touch(event.Effect{Class: event.Write, Reach: reachOf(c.isFolder(c.absolute(old.text)))}, old.with(name))
-	c.disk.put(c.key(c.absolute(name)), file{data: c.load(old)})
+	c.put(c.absolute(name), file{data: c.load(old)})
 }
 
 func (c *call) copy(t transfer, moves, recursive, replaces bool) {
@@ -96,19 +113,26 @@ func (c *call) copy(t transfer, moves, recursive, replaces bool) {
 	case folder || recursive && !c.exists(from) || !known(to):
 		// Copying into a folder merges with what it holds.
 		c.touch(event.Effect{Class: event.Write, Reach: reachOf(folder || recursive), From: data.files}, t.to)
-		c.disk.put(c.key(to), file{folder: folder, data: data})
+		c.mayFail = c.mayFail || moves && c.exists(to) || strings.HasPrefix(to, from+"/")
+		c.put(to, file{folder: folder, data: data})
 	case replaces:
 		c.write(t.to, c.load(t.from), true)
 	default:
 		c.write(t.to, unknown(data.origin), false)
 	}
+	if moves && isPattern(from) && known(to) {
+		c.touch(event.Effect{Class: event.Write, Reach: event.Many}, t.to) // what it matches may be a folder
+	}
 	if moves {
 		c.touch(event.Effect{Class: event.Delete, Reach: reachOf(folder), From: []string{to}}, t.from)
-		moved := c.disk.files[c.key(to)]
+		moved := c.latest(c.key(to)).file
 		moved.was = from
-		c.disk.put(c.key(to), moved)
-		if folder {
-			note(&c.disk.removed, c.key(from))
+		c.amend(to, moved)
+		if folder || isPattern(from) {
+			c.disturb(from)
+		}
+		if from != to {
+			c.erase(from)
 		}
 	}
 }
@@ -130,9 +154,10 @@ func link(c *call) {
 		if c.has("-s") && !c.has("-r") && !isAbs(target) {
 			target = path.Dir(name) + "/" + target
 		}
-		old, _ := c.stat(name)
+		old, taken := c.stat(name)
+		c.mayFail = c.mayFail || taken && c.target(c.absolute(target)) == c.target(name) || !c.has("-f") && (taken || !c.inSight()) || !c.has("-s") && (c.missing(t.from) || c.isFolder(c.absolute(target)))
 		c.keepOld(t.to)
 		c.touch(event.Effect{Class: event.Write, Replaces: c.has("-f") && old.link == ""}, t.to)
-		c.disk.put(c.key(name), file{link: c.absolute(target)})
+		c.put(name, file{link: c.absolute(target)})
 	}
 }

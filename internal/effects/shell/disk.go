@@ -3,7 +3,6 @@ package shell
 import (
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -12,38 +11,12 @@ import (
 // pipePrefix starts the names given to process substitutions.
 const pipePrefix = "/dev/fd/63."
 
-// An overlay records what the command line has done to the disk so far.
-type overlay struct {
-	files   map[string]file
-	order   []string
-	wasRead map[string]bool
-	removed map[string]bool
-	edited  map[string]bool // changed in place, in a way that is not followed
-	linked  bool            // some of the files are links
-}
-
 type file struct {
 	data   value
 	folder bool
 	link   string         // the target of a symbolic link
 	was    string         // where the file was moved from
 	reader []*syntax.Stmt // what reads it, if it is a pipe
-}
-
-func (o *overlay) put(name string, f file) {
-	if o.files == nil {
-		o.files = map[string]file{}
-	}
-	o.mention(name)
-	o.files[name], o.linked = f, o.linked || f.link != ""
-	delete(o.removed, name)
-}
-
-// mention lets later patterns match a file that may be new.
-func (o *overlay) mention(name string) {
-	if len(o.order) < maxItems && !slices.Contains(o.order, name) {
-		o.order = append(o.order, name)
-	}
 }
 
 // key keeps the files of different machines apart.
@@ -78,7 +51,12 @@ func (c *call) absolute(name string) string {
 	for part := range strings.SplitSeq(rest, "/") {
 		switch {
 		case part != "..":
-			done = path.Clean(c.follow(done) + "/" + part)
+			folder := c.follow(done)
+			if folder != "/" && folder != "." && part != "" && part != "." && spells(name, folder, part) {
+				done = name[:len(folder)+1+len(part)] // the same text as below, with no copy
+			} else {
+				done = path.Clean(folder + "/" + part)
+			}
 		case strings.Contains(done, unknownText):
 			return unknownText
 		default:
@@ -88,11 +66,24 @@ func (c *call) absolute(name string) string {
 	return done
 }
 
+// spells reports whether a name starts with a folder, a slash and a part.
+func spells(name, folder, part string) bool {
+	rest, ok := strings.CutPrefix(name, folder)
+	return ok && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], part)
+}
+
 // stat describes a file as the command line would find it, not following a final link.
 func (c *call) stat(name string) (file, bool) {
-	if f, ok := c.disk.files[c.key(name)]; ok || c.disk.removed[c.key(name)] {
-		return f, ok && !c.disk.removed[c.key(name)]
+	if v := c.look(name, sameKind); v.gone {
+		return file{}, false
+	} else if v.written {
+		return v.file, true
 	}
+	return c.original(name)
+}
+
+// original describes a file as it was before the command line ran.
+func (c *call) original(name string) (file, bool) {
 	if !c.onDisk() || !known(name) {
 		return file{}, false
 	}
@@ -111,43 +102,55 @@ func (c *call) exists(name string) bool {
 	return ok
 }
 
-// mayExist also counts a file that the command line has removed, as that may have been on another branch.
-func (c *call) mayExist(name string) bool { return c.disk.removed[c.key(name)] || c.exists(name) }
+// mayExist counts any file that the command line has made or removed, on whichever branch.
+func (c *call) mayExist(name string) bool {
+	return c.latest(c.key(name)) != &untouched || c.exists(name)
+}
 
 func (c *call) existsOnDisk(name string) bool {
-	_, err := c.env.Host.Lstat(name)
-	return err == nil
+	_, ok := c.original(name)
+	return ok
 }
 
 func (c *call) isFolder(name string) bool {
-	for range maxLinks {
-		f, ok := c.stat(name)
-		if !ok || f.link == "" {
-			return ok && f.folder || among(name, "/|/tmp") || name == c.dir || name == c.env.Home
-		}
-		name = f.link
-	}
-	return false
+	name, f := c.lead(name)
+	return f.folder || among(name, "/|/tmp") || name == c.dir || name == c.env.Home
 }
 
-// follow resolves the final links that the command line has made.
+// follow resolves the final links that the command line has made, and those on disk that lead to them.
 func (c *call) follow(name string) string {
-	for i := 0; i < maxLinks && c.disk.linked && c.disk.files[c.key(name)].link != ""; i++ {
-		name = c.disk.files[c.key(name)].link
+	for i, next := 0, name; i < maxLinks && c.disk.linked && next != ""; i++ {
+		switch v := c.look(next, sameLink); {
+		case v.gone:
+			return name
+		case v.link != "":
+			name, next = v.link, v.link
+		case v.written:
+			return name
+		default:
+			f, _ := c.original(next)
+			next = f.link
+		}
 	}
 	return name
 }
 
 // target resolves final links, whoever made them.
 func (c *call) target(name string) string {
+	name, _ = c.lead(name)
+	return name
+}
+
+// lead returns the name and the description of the file that a name's final links lead to.
+func (c *call) lead(name string) (string, file) {
 	for range maxLinks {
 		f, _ := c.stat(name)
 		if f.link == "" {
-			break
+			return name, f
 		}
 		name = f.link
 	}
-	return name
+	return name, file{}
 }
 
 // load returns a file's content, as far as it is known, without showing it.
@@ -158,7 +161,7 @@ func (c *call) load(operand value) value {
 	}
 	if v.text == unknownText && c.machine == "" && c.env.Script != nil && len(v.files) == 1 {
 		name := v.files[0]
-		if _, changed := c.disk.files[name]; !changed && known(name) {
+		if known(name) && !c.look(name, sameContent).written {
 			if text, ok := c.env.Script(name); ok && len(text) <= maxText {
 				c.steps += len(text) >> 10
 				v.text = text
@@ -179,16 +182,29 @@ func (c *call) peek(operand value) value {
 	case among(name, "/dev/zero|/dev/random|/dev/urandom"):
 		return unknown(origin{traits: endless})
 	case strings.HasPrefix(name, pipePrefix):
-		return c.disk.files[name].data
+		return c.latest(name).data
 	}
 	v := literal(unknownText)
-	if f, ok := c.disk.files[c.key(name)]; ok && !f.folder {
+	name = c.holder(name)
+	if f := c.look(name, sameContent); f.written && !f.folder {
 		v = f.data
+	} else if f == &untouched && c.latest(c.key(name)).written && c.inSight() && !c.existsOnDisk(name) {
+		v.text = "" // it was never made
 	}
 	if c.machine == "" {
 		v.files = union([]string{name}, v.files)
 	}
 	return v
+}
+
+// holder returns the name under which the command line has written a file, which a link on disk may lead to.
+func (c *call) holder(name string) string {
+	if len(c.disk.files) > 0 && c.latest(c.key(name)) == &untouched {
+		if f, _ := c.original(name); f.link != "" && c.latest(c.key(c.target(name))).written {
+			return c.target(name)
+		}
+	}
+	return name
 }
 
 // note adds a name to a set that is made on first use.
@@ -201,9 +217,6 @@ func note(set *map[string]bool, name string) {
 
 // wasFolder reports whether a name was a folder before the command line ran.
 func (c *call) wasFolder(name string) bool {
-	if !c.onDisk() {
-		return false
-	}
-	info, err := c.env.Host.Lstat(name)
-	return err == nil && info.Mode.IsDir()
+	f, _ := c.original(name)
+	return f.folder
 }

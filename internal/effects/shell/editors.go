@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/handrail/handrail/event"
+	"github.com/handrail/handrail/internal/effects/patch"
 )
 
 // transform records the effects of a tool that edits files in place or prints them changed.
@@ -37,7 +38,7 @@ func editor(c *call) {
 	}
 }
 
-func patch(c *call) {
+func patchFiles(c *call) {
 	if target := c.first("-o 1"); target.text != "" {
 		c.touch(event.Effect{Class: event.Write}, target)
 		return
@@ -63,14 +64,20 @@ func (c *call) applyDiff(diff value, prefixed bool) {
 
 // applyPatch handles the patch format that coding agents pass to their own command.
 func applyPatch(c *call) {
-	for _, line := range c.first("1 stdin").lines() {
-		switch verb, name, _ := strings.Cut(line.text, ": "); verb {
-		case "*** Add File", "*** Move to":
-			c.write(literal(name), literal(unknownText), true)
-		case "*** Update File":
-			c.touch(event.Effect{Class: event.Write}, literal(name))
-		case "*** Delete File":
-			c.remove(literal(name), event.One)
+	text := c.first("1 stdin")
+	if text.blank() {
+		c.unfamiliar(c.via)
+	}
+	for _, e := range patch.Effects(text.text, c.absolute, func(name string) string { return c.load(literal(name)).content() }) {
+		name := literal(e.Resource)
+		switch {
+		case e.Class == event.Delete && e.From == nil:
+			c.remove(name, event.One)
+		case e.Class == event.Delete:
+			c.touch(e, name)
+		default:
+			c.touch(e, name)
+			c.put(c.follow(e.Resource), file{data: value{e.Content, text.plus(origin{files: e.From})}})
 		}
 	}
 }

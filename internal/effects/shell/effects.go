@@ -32,7 +32,12 @@ func keyOf(e event.Effect) effectKey {
 func (a *analyzer) record(e event.Effect) {
 	key := keyOf(e)
 	if i, ok := a.seen[key]; ok {
-		a.effects[i].Content = e.Content
+		if a.retrying == 0 {
+			a.effects[i].Content = e.Content
+		}
+		return
+	}
+	if a.retrying > 0 && a.recordedWithMore(e) {
 		return
 	}
 	if a.seen == nil {
@@ -40,6 +45,16 @@ func (a *analyzer) record(e event.Effect) {
 	}
 	a.seen[key] = len(a.effects)
 	a.effects = append(a.effects, e)
+}
+
+// recordedWithMore reports whether a recent effect is the same, but for data from further files.
+func (a *analyzer) recordedWithMore(e event.Effect) bool {
+	key := keyOf(e)
+	return slices.ContainsFunc(a.effects[max(len(a.effects)-16, 0):], func(other event.Effect) bool {
+		from := other.From
+		other.From = e.From
+		return len(e.From) > 0 && keyOf(other) == key && len(union(from, e.From)) == len(from)
+	})
 }
 
 // takeBack removes and returns the effects recorded from start on. To change an effect, take it back

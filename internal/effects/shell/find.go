@@ -13,6 +13,8 @@ type selection struct {
 	names    []string // patterns, of which a file matches one; nil for any name
 	filtered bool     // something other than its name and type must hold too
 	files    bool     // no folder passes
+	folders  bool     // only folders pass
+	links    bool     // links are asked for
 	empty    bool     // only empty files and folders pass
 }
 
@@ -34,7 +36,13 @@ func find(c *call) {
 		s.follows = s.next().text == "-L" || s.follows
 	}
 	for len(s.rest) > 0 && !strings.HasPrefix(s.rest[0].text, "-") && !among(s.rest[0].text, "(|!") {
-		s.roots = append(s.roots, s.next())
+		root := s.next()
+		if root.text == unknownText {
+			// Were it empty, find would refuse it, or with no word at all search here: never from the root.
+			root.text = something
+			s.roots = append(s.roots, literal("."))
+		}
+		s.roots = append(s.roots, root)
 	}
 	if s.roots == nil {
 		s.roots = []value{literal(".")}
@@ -100,6 +108,7 @@ func (s *search) expression(entry selection) selection {
 	}
 	for _, other := range passed {
 		current.empty, current.files = current.empty && other.empty, current.files && other.files
+		current.folders, current.links = current.folders && other.folders, current.links || other.links
 		if current.names == nil || other.names == nil {
 			current.names = nil
 		} else {
@@ -125,7 +134,10 @@ func (s *search) primary(word string, current selection) selection {
 			current.names = s.spellings(word, current.names)
 		}
 	case "-type":
-		current.files = !strings.Contains(s.next().text, "d")
+		types := s.next().text
+		current.files, current.folders, current.links = !strings.Contains(types, "d"), types == "d", strings.Contains(types, "l")
+	case "-size":
+		current.filtered, current.empty = true, among(s.next().text, "0|0c") || current.empty
 	case "-maxdepth", "-mindepth":
 		s.next()
 	case "-a", "-and", "-depth", "-xdev", "-mount", "-follow", "-true":
@@ -144,8 +156,8 @@ func (s *search) primary(word string, current selection) selection {
 			targets = s.roots
 		}
 		for _, target := range targets {
-			if current.empty {
-				s.unfamiliar(s.via) // nothing is lost, but which files go is not known
+			if current.empty || current.folders && !s.follows {
+				s.unfamiliar(s.via) // only what is empty goes, but which files those are is not known
 			} else {
 				s.remove(target, event.Many)
 			}
@@ -160,7 +172,7 @@ func (s *search) primary(word string, current selection) selection {
 		s.next()
 		for _, file := range s.found(current) {
 			switch {
-			case current.empty && len(template) > 0 && among(template[0].text, "rm|rmdir"):
+			case current.empty && removesOnlyFound(template):
 				s.unfamiliar(s.via)
 			case strings.HasSuffix(word, "dir"):
 				child := s.fork()
@@ -176,6 +188,11 @@ func (s *search) primary(word string, current selection) selection {
 		current.filtered = true
 	}
 	return current
+}
+
+func removesOnlyFound(template []value) bool {
+	return len(template) > 0 && among(template[0].text, "rm|rmdir") &&
+		!slices.ContainsFunc(template[1:], func(v value) bool { return v.text != "{}" && !strings.HasPrefix(v.text, "-") })
 }
 
 // spellings adds the other letter cases of some names, if the test ignores case and they can be looked for.
@@ -202,13 +219,15 @@ func (s *search) found(selected selection) []value {
 	}
 	var files []value
 	for _, root := range s.roots {
-		if f, ok := s.stat(s.absolute(root.text)); ok && !f.folder && f.link == "" {
+		f, ok := s.stat(s.absolute(root.text))
+		if ok && !f.folder && f.link == "" {
 			files = append(files, root)
 			continue
 		}
 		base := path.Base(root.text)
 		named := base != "." && base != ".." && slices.ContainsFunc(selected.names, func(name string) bool { return matches(name, base) == succeeded })
-		if (everything || named) && !s.inside && !selected.files {
+		isLink := f.link != "" && base != "." && !strings.HasSuffix(root.text, "/")
+		if !s.inside && ((everything || named) && !selected.files || isLink && (named || selected.names == nil) && (selected.links || !selected.files)) {
 			files = append(files, root)
 		}
 		for _, name := range names {

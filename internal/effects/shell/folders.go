@@ -66,7 +66,7 @@ func (c *call) enterFolder(name string, moved state) {
 		moved = moved.set(logicalPrefix+dir, literal(logical))
 	}
 	stayed.status = failed
-	sure := c.isFolder(dir) || c.machine != ""
+	sure := c.isFolder(dir) && c.permits(c.target(dir), entering) || c.machine != ""
 	c.via = "cd"
 	if !strings.HasPrefix(dir, unknownText) {
 		c.touch(event.Effect{Class: event.Read}, literal(dir))

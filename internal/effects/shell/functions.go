@@ -16,13 +16,16 @@ func (c *call) simple(cmd *syntax.CallExpr) []state {
 		c.assign(assign, binding{exported: len(argv) > 0})
 	}
 	if len(argv) == 0 {
+		c.done = c.now
 		return []state{c.state}
 	}
 	during := c.vars
 	name := argv[0].text
 	if alias, _ := c.find(aliasPrefix + name); alias != nil && c.enter(alias.name) {
 		// Aliases are off in scripts, so the command may also run as it stands.
+		done := c.now
 		c.shell(concat(join(alias.values, ""), literal(" "), quote(argv[1:])), c.state)
+		c.now = done
 		c.exit()
 	}
 	var states []state
@@ -30,6 +33,9 @@ func (c *call) simple(cmd *syntax.CallExpr) []state {
 		states = c.function(function, argv[1:])
 	} else {
 		states = c.run(argv)
+		for i := range states {
+			states[i].done = c.now
+		}
 	}
 	if len(cmd.Assigns) > 0 {
 		for i := range states {

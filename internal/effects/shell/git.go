@@ -28,7 +28,7 @@ func git(outer *call) {
 		c.gitSetting(key, setting.with(text))
 	}
 	c.args = c.operands
-	if alias, ok := c.disk.files["alias."+c.args[0].text]; ok && c.enter("git "+c.args[0].text) {
+	if alias := c.latest("alias." + c.args[0].text); alias.written && c.enter("git "+c.args[0].text) {
 		c.subshell(concat(alias.data, literal(" "), quote(c.args[1:])), nil)
 		c.exit()
 	}
@@ -77,7 +77,7 @@ func (c *call) gitSetting(key string, v value) {
 		if !escaped {
 			code = "git " + code
 		}
-		c.disk.put(key, file{data: v.with(code)})
+		c.disk.invent(key, file{data: v.with(code)})
 	case !matchesAny("core.pager|core.editor|core.sshcommand|core.fsmonitor|core.askpass|sequence.editor|pager.*|diff.external|"+
 		"*.textconv|*.command|*.cmd|*.driver|filter.*|credential.helper|gpg.program", key):
 		return
@@ -231,7 +231,7 @@ func gitPush(c *call) {
 		c.subshell(code, nil)
 	}
 	remote := c.first("--repo 1 =origin").text
-	if added, ok := c.disk.files["remote:"+remote]; ok {
+	if added := c.latest("remote:" + remote); added.written {
 		remote = added.data.text
 	}
 	if strings.Contains(remote, ":") {

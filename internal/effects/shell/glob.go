@@ -129,6 +129,9 @@ func wildcard(pattern, text string) bool {
 	if !strings.ContainsAny(pattern, "*?[") {
 		return pattern == text
 	}
+	if !strings.HasPrefix(text, pattern[:strings.IndexAny(pattern, `*?[\`)]) {
+		return false
+	}
 	pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, "[!", "[^"), "/", "\x00")
 	ok, err := path.Match(pattern, strings.ReplaceAll(text, "/", "\x00"))
 	return ok || err != nil

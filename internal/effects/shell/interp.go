@@ -17,10 +17,12 @@ func (a *analyzer) list(f frame, stmts []*syntax.Stmt, states ...state) []state 
 		for _, s := range states {
 			next = append(next, a.stmt(f, stmt, s)...)
 		}
-		if isCd(stmt) {
+		if _, simple := stmt.Cmd.(*syntax.CallExpr); simple && !stmt.Negated && !f.tested {
 			for i, s := range next {
-				if s.errexit && s.status == failed {
+				if s.errexit && s.status == failed && isCd(stmt) {
 					next[i].jump = exiting
+				} else if s.errexit && s.jump == noJump {
+					next[i].done = regardless(s.done.ifSucceeded)
 				}
 			}
 		}
@@ -29,8 +31,7 @@ func (a *analyzer) list(f frame, stmts []*syntax.Stmt, states ...state) []state 
 	return states
 }
 
-// isCd reports whether a statement is a plain cd, the one command whose
-// failure under "set -e" changes what later commands touch.
+// isCd reports whether a statement is a plain cd, whose failure is followed as a state of its own.
 func isCd(stmt *syntax.Stmt) bool {
 	cmd, ok := stmt.Cmd.(*syntax.CallExpr)
 	return ok && !stmt.Negated && len(cmd.Args) > 0 && among(cmd.Args[0].Lit(), "cd|pushd")
@@ -40,10 +41,11 @@ func (a *analyzer) stmt(f frame, stmt *syntax.Stmt, s state) []state {
 	if s.jump != noJump {
 		return []state{s}
 	}
-	s.status = either
+	s.done, s.status = regardless(a.sure(s)), either
 	if !a.spend(1) {
 		return []state{s}
 	}
+	f.tested = f.tested || stmt.Negated
 	detached := stmt.Background || stmt.Coprocess || stmt.Disown
 	if detached {
 		f.concurrent = true
@@ -51,18 +53,17 @@ func (a *analyzer) stmt(f frame, stmt *syntax.Stmt, s state) []state {
 			a.at(f, s).exhaust("processes", "it starts processes without end")
 		}
 	}
-	var states []state
-	if len(stmt.Redirs) > 0 {
-		states = a.redirected(f, stmt, s)
-	} else {
-		states = a.command(f, stmt.Cmd, s)
-	}
+	states := a.attempts(f, stmt, s)
 	if detached {
+		for i := range states {
+			states[i].done = s.done // it may not have finished
+		}
 		return a.leave(s, states)
 	}
 	if stmt.Negated {
 		for i := range states {
 			states[i].status = states[i].status.not()
+			states[i].done = progress{states[i].done.ifFailed, states[i].done.ifSucceeded, false}
 		}
 	}
 	return states
@@ -71,18 +72,23 @@ func (a *analyzer) stmt(f frame, stmt *syntax.Stmt, s state) []state {
 // apart runs statements in a subshell, whose traps are its own.
 func (a *analyzer) apart(f frame, stmts []*syntax.Stmt, s state) []state {
 	pending := len(a.traps)
+	s.done = a.now
 	states := a.list(f, stmts, s)
 	if len(a.traps) > pending {
 		a.at(f, s).runTraps(pending, states)
 	}
+	a.resume(states)
 	return states
 }
 
-// leave returns from a subshell, of which only the output remains.
+// leave returns from a subshell, of which only the output and the changes to the disk remain.
 func (a *analyzer) leave(outer state, inner []state) []state {
 	for i, s := range inner {
 		inner[i] = outer
-		inner[i].printed, inner[i].status = s.printed, either
+		inner[i].printed, inner[i].done, inner[i].status = s.printed, s.done, either
+		if s.status != either {
+			inner[i].done = regardless(a.sure(s))
+		}
 	}
 	return a.merge(inner)
 }
@@ -96,14 +102,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
 			return a.pipe(f, cmd, s)
 		}
-		yes, no := split(a.stmt(f, cmd.X, s))
-		if cmd.Op == syntax.OrStmt {
-			yes, no = no, yes
-		}
-		for _, s := range yes {
-			no = append(no, a.stmt(f, cmd.Y, s)...)
-		}
-		return a.merge(no)
+		return a.andOr(f, cmd, s)
 	case *syntax.Block:
 		return a.list(f, cmd.Stmts, s)
 	case *syntax.Subshell:
@@ -130,7 +129,7 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 			return a.stmt(f, cmd.Stmt, s)
 		}
 	case *syntax.CoprocClause:
-		return a.leave(s, a.stmt(f, cmd.Stmt, s))
+		a.stmt(f, cmd.Stmt, s)
 	default:
 		c := a.at(f, s)
 		c.arithmetic(cmd)
@@ -139,14 +138,37 @@ func (a *analyzer) command(f frame, cmd syntax.Command, s state) []state {
 	return []state{s}
 }
 
+func (a *analyzer) andOr(f frame, cmd *syntax.BinaryCmd, s state) []state {
+	left := f
+	left.tested = true
+	states := a.stmt(left, cmd.X, s)
+	goesOn := cmd.Op == syntax.AndStmt && !slices.ContainsFunc(states, func(s state) bool { return !s.done.clear })
+	yes, no := split(states)
+	if cmd.Op == syntax.OrStmt {
+		yes, no = no, yes
+	}
+	skipping := len(no)
+	for _, s := range yes {
+		no = append(no, a.stmt(f, cmd.Y, s)...)
+	}
+	if goesOn && len(no) > skipping {
+		// What follows a command with nothing in its way is as sure as after a semicolon.
+		a.resume(no[skipping:])
+		for i := range skipping {
+			no[i].done = a.now
+		}
+	}
+	return a.merge(no)
+}
+
 // split sorts states by the outcome of a condition.
 func split(states []state) (yes, no []state) {
 	for _, s := range states {
-		was := s.status
-		if s.status = succeeded; was != failed {
+		was, done := s.status, s.done
+		if s.status, s.done = succeeded, regardless(done.ifSucceeded); was != failed {
 			yes = append(yes, s)
 		}
-		if s.status = failed; was != succeeded {
+		if s.status, s.done = failed, regardless(done.ifFailed); was != succeeded {
 			no = append(no, s)
 		}
 	}
@@ -196,13 +218,8 @@ func onlyRuns(stmt *syntax.Stmt, programs string, s state) bool {
 }
 
 func (a *analyzer) condition(f frame, stmts []*syntax.Stmt, s state) (yes, no []state) {
-	errexit := s.errexit
-	s.errexit = false
-	states := a.list(f, stmts, s)
-	for i := range states {
-		states[i].errexit = errexit
-	}
-	return split(states)
+	f.tested = true
+	return split(a.list(f, stmts, s))
 }
 
 func (a *analyzer) ifClause(f frame, cmd *syntax.IfClause, s state) []state {

@@ -14,7 +14,7 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 		counted := cmd.Loop.(*syntax.CStyleLoop)
 		f.forever = counted.Cond == nil && !pauses(cmd.Do)
 		f.repeat(roundsOf(counted), cmd.Do)
-		return endLoop(a.someRounds(f, cmd.Do, []state{c.state}))
+		return a.endLoop(skippable(a.someRounds(f, cmd.Do, []state{c.state}), s))
 	}
 	items := c.variable(positional)
 	if loop.InPos.IsValid() {
@@ -41,7 +41,27 @@ func (a *analyzer) forClause(f frame, cmd *syntax.ForClause, s state) []state {
 			states = a.someRounds(f, cmd.Do, states)
 		}
 	}
-	return endLoop(states)
+	if slices.ContainsFunc(loop.Items, mayVanish) {
+		states = skippable(states, s)
+	}
+	return a.endLoop(states)
+}
+
+// mayVanish reports whether a word is only a substitution or a variable, which may hold fewer items than it is taken to.
+func mayVanish(word *syntax.Word) bool {
+	switch word.Parts[0].(type) {
+	case *syntax.CmdSubst, *syntax.ParamExp:
+		return len(word.Parts) == 1
+	}
+	return false
+}
+
+// skippable puts in doubt what a loop has done to the disk, since any round may not have run.
+func skippable(states []state, before state) []state {
+	for i := range states {
+		states[i].done = before.done
+	}
+	return states
 }
 
 // someRounds follows a loop of unknown length: once, and again for the effects of any variables that the first round has changed.
@@ -50,8 +70,12 @@ func (a *analyzer) someRounds(f frame, body []*syntax.Stmt, before []state) []st
 	changed := slices.ContainsFunc(after, func(s state) bool {
 		return !slices.ContainsFunc(before, func(t state) bool { return s.vars == t.vars })
 	})
-	if changed && !a.hurried() && f.loops < 2 {
+	switch {
+	case !changed || a.hurried():
+	case f.loops < 2:
 		a.round(f, body, slices.Clone(after))
+	default:
+		a.at(f, after[0]).unfamiliar("") // second rounds would multiply
 	}
 	return after
 }
@@ -91,7 +115,7 @@ func (a *analyzer) whileClause(f frame, cmd *syntax.WhileClause, s state) []stat
 	for _, last := range states {
 		done = append(done, a.blur(last, s)) // later rounds may change it further
 	}
-	return a.merge(endLoop(append(done, s)))
+	return a.merge(a.endLoop(append(done, s)))
 }
 
 // unread measures the input and the arguments that a loop has yet to take.
@@ -118,8 +142,9 @@ func (a *analyzer) round(f frame, body []*syntax.Stmt, states []state) []state {
 	return states
 }
 
-func endLoop(states []state) []state {
+func (a *analyzer) endLoop(states []state) []state {
 	for i := range states {
+		states[i].done = regardless(a.sure(states[i]))
 		if states[i].status = either; states[i].outer > 0 {
 			states[i].outer--
 		} else if states[i].jump == breaking {

@@ -33,7 +33,7 @@ func (a *analyzer) merge(states []state) []state {
 	}
 	var merged []state
 	for _, s := range states {
-		i := slices.IndexFunc(merged, func(t state) bool { t.status = s.status; return s == t })
+		i := slices.IndexFunc(merged, func(t state) bool { t.status, t.done = s.status, s.done; return s == t })
 		if i < 0 && len(merged) >= limit {
 			i = slices.IndexFunc(merged, func(t state) bool { return s.jump == t.jump })
 		}
@@ -54,6 +54,7 @@ func (a *analyzer) merge(states []state) []state {
 // blur returns a state in which whatever differs between s and t is unknown.
 func (a *analyzer) blur(s, t state) state {
 	result := s
+	result.done = a.common(s, t)
 	if s.status != t.status {
 		result.status = either
 	}

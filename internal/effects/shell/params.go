@@ -57,15 +57,18 @@ func (c *call) parameter(p *syntax.ParamExp) []value {
 
 // elements returns what a name and subscript select, and whether that is a list.
 func (c *call) elements(name string, index syntax.ArithmExpr) (values []value, list bool) {
-	at := 0
-	switch n, err := strconv.Atoi(name); {
+	at, n := 0, 0
+	if name != "" && name[0] >= '0' && name[0] <= '9' {
+		n, _ = strconv.Atoi(name)
+	}
+	switch {
 	case name == positional || name == "*":
 		return c.variable(positional), true
 	case name == "#":
 		if args := c.variable(positional); join(args, "").known() {
 			return []value{literal(strconv.Itoa(len(args)))}, false
 		}
-	case err == nil && n > 0:
+	case n > 0:
 		name, at = positional, n-1
 	}
 	values = c.variable(name)

@@ -28,7 +28,7 @@ func (c *call) touch(e event.Effect, operand value) {
 	if strings.HasPrefix(name, pipePrefix) {
 		return
 	}
-	if e.Class != event.Delete {
+	if e.Class != event.Delete && !c.replacesLinks() {
 		name = c.follow(name)
 	}
 	if strings.HasSuffix(operand.text, "/") || path.Base(operand.text) == "." {
@@ -61,6 +61,9 @@ func (c *call) touch(e event.Effect, operand value) {
 	e.Resource = name
 	c.place(e)
 }
+
+// replacesLinks reports whether the command puts a file in a link's place, rather than write through it.
+func (c *call) replacesLinks() bool { return c.args != nil && among(c.via, "mv|ln") }
 
 // place records an effect on a file of this machine, a container or another machine.
 func (c *call) place(e event.Effect) {
@@ -106,8 +109,11 @@ func (c *call) read(operand value, reach event.Reach) value {
 
 // write records that data replaces a file's content, or is added to it.
 func (c *call) write(operand, data value, replaces bool) {
-	name := c.follow(c.absolute(operand.text))
-	if reader := c.disk.files[name].reader; reader != nil {
+	name := c.absolute(operand.text)
+	if !c.replacesLinks() {
+		name = c.follow(name)
+	}
+	if reader := c.latest(name).reader; reader != nil {
 		c.feed(reader, data)
 		return
 	}
@@ -129,8 +135,13 @@ func (c *call) write(operand, data value, replaces bool) {
 			c.reveal(s)
 		}
 	}
+	done, inDoubt := c.now, false
 	if !replaces && !data.blank() {
-		old := c.load(operand)
+		// Adding to a file settles nothing about what it held, so its other versions stay possible.
+		trusted := c.trust(true)
+		inDoubt = c.possible(c.key(c.holder(name)), sameContent) != nil
+		old := c.load(operand.with(name))
+		c.trust(trusted)
 		if old.text == unknownText {
 			old.text = ""
 		}
@@ -139,9 +150,20 @@ func (c *call) write(operand, data value, replaces bool) {
 		data = concat(old, data)
 	}
 	e.Content = data.content()
+	if e.Replaces && c.latest(c.key(name)).gone && c.possible(c.key(name), sameKind) != nil {
+		c.touch(event.Effect{Class: event.Write}, operand) // the name may not have been vacated
+	}
 	c.touch(e, operand)
 	if replaces || !data.blank() || data.traits != 0 || len(data.files) > 0 {
-		c.disk.put(c.key(name), file{data: data})
+		if !c.replacesLinks() && !strings.HasPrefix(name, "/dev/") && !c.latest(c.key(name)).gone {
+			trusted := c.trust(true)
+			name = c.target(name)
+			c.trust(trusted)
+		}
+		c.put(name, file{data: data})
+	}
+	if inDoubt {
+		c.now = done
 	}
 }
 
@@ -149,11 +171,20 @@ func (c *call) write(operand, data value, replaces bool) {
 func (c *call) remove(operand value, reach event.Reach) {
 	c.touch(event.Effect{Class: event.Delete, Reach: reach}, operand)
 	// What was moved there earlier in the command line is lost with it.
-	name := c.key(c.absolute(operand.text))
-	note(&c.disk.removed, name)
+	name := c.absolute(operand.text)
+	if reach != event.One || isPattern(name) {
+		c.disturb(name)
+	} else {
+		trusted := c.trust(true)
+		old, _ := c.stat(name)
+		c.mayFail = c.mayFail || old.folder
+		c.trust(trusted)
+	}
+	c.erase(name)
+	name = c.key(name)
 	pattern, folder := render(name), name+"/"
 	for _, moved := range c.disk.order {
-		if was := c.disk.files[moved].was; was != "" && (wildcard(pattern, moved) || strings.HasPrefix(moved, folder)) {
+		if was := c.latest(moved).was; was != "" && (wildcard(pattern, moved) || strings.HasPrefix(moved, folder)) {
 			c.touch(event.Effect{Class: event.Delete, Reach: reach}, literal(was))
 		}
 	}

@@ -38,6 +38,14 @@ func (a *analyzer) redirected(f frame, stmt *syntax.Stmt, s state) []state {
 		}
 	}
 	f, s = c.frame, c.state
+	if _, simple := stmt.Cmd.(*syntax.CallExpr); !simple {
+		for _, to := range sinks {
+			if name := c.absolute(to.target.text); known(name) {
+				c.disk.mention(c.key(c.follow(name))) // it is there before the commands inside start
+			}
+		}
+	}
+	before, start := c.now, len(c.disk.changes)
 	if diverted {
 		f.captured, s.printed = true, nil
 	}
@@ -59,6 +67,15 @@ func (a *analyzer) redirected(f frame, stmt *syntax.Stmt, s state) []state {
 			}
 		}
 	}
+	c.now = before
+	ran := len(c.disk.changes) > start
+	for _, to := range sinks {
+		if name := c.absolute(to.target.text); name != "/dev/null" && (ran || len(sinks) > 1) {
+			c.mayFail = c.mayFail || c.obstructed(c.target(name), file{})
+		}
+	}
+	c.mayFail = c.mayFail || len(sinks) > 0 && c.mayBeOn("noclobber")
+	start = len(c.disk.changes)
 	for _, to := range sinks {
 		data := literal(unknownText)
 		if to.stdout {
@@ -70,7 +87,29 @@ func (a *analyzer) redirected(f frame, stmt *syntax.Stmt, s state) []state {
 			c.write(to.target, data, !to.appends && !f.forever)
 		}
 	}
+	c.addWrites(states, before, c.disk.changes[start:])
 	return states
+}
+
+// addWrites tells the states after a statement of the changes that its redirections have made.
+// If one of those fails, the statement does nothing at all.
+func (c *call) addWrites(states []state, before progress, changes []*version) {
+	raised := func(f *floor) *floor {
+		if f == before.ifSucceeded {
+			return c.now.ifSucceeded
+		}
+		for _, v := range changes {
+			if c.now.ifSucceeded.of(v.id) == v {
+				f = f.raise(v)
+			}
+		}
+		return f
+	}
+	for i, s := range states {
+		if states[i].done = (progress{raised(s.done.ifSucceeded), before.ifFailed, false}); !c.mayFail {
+			states[i].done.ifFailed, states[i].done.clear = raised(s.done.ifFailed), s.done.clear
+		}
+	}
 }
 
 // redirect applies an input redirection, or returns where an output one leads.
@@ -108,9 +147,10 @@ func (c *call) redirect(r *syntax.Redirect) []sink {
 				continue
 			}
 			c.stdin = new(c.load(target))
+			c.mayFail = c.mayFail || c.missing(target)
 			if r.N != nil && r.N.Value != "0" {
 				// Opened again by this name, the file can be written.
-				c.disk.put(c.key("/dev/fd/"+r.N.Value), file{link: c.absolute(target.text)})
+				c.disk.invent(c.key("/dev/fd/"+r.N.Value), file{link: c.absolute(target.text)})
 			}
 			if r.Op == syntax.RdrInOut {
 				sinks = append(sinks, sink{target: target, appends: true})

@@ -44,7 +44,7 @@ func (c *call) apply(rule *Rule) (read origin) {
 			}
 			c.touch(e, target)
 			if len(e.From) > 0 && e.Class == event.Write {
-				c.disk.put(c.key(c.absolute(target.text)), file{data: unknown(data.origin)})
+				c.put(c.absolute(target.text), file{data: unknown(data.origin)})
 			}
 		case e.Class == event.Read && e.Data == event.Secret:
 			// It is revealed only if the output reaches the agent or a file.

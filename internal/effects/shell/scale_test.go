@@ -28,14 +28,17 @@ var shapes = map[string]func(n int) string{
 	"string":    func(n int) string { return numbered(n, "a+=word#\n") },
 	"moves":     func(n int) string { return numbered(n/2, "mv a# b#\nrm c#*\n") },
 	"links":     func(n int) string { return numbered(n/2, "ln -s a# b#\ncat b#/../x/y/z\n") },
-	"folders":   func(n int) string { return numbered(n, "cd a#\n") },
-	"pushd":     func(n int) string { return numbered(n, "pushd /a#\n") },
-	"traps":     func(n int) string { return numbered(n, "trap 'rm a#' EXIT\n") },
-	"pipeline":  func(n int) string { return numbered(n, "cat a# - |") + "cat" },
-	"and":       func(n int) string { return numbered(n, "v=# && ") + "ls" },
-	"operands":  func(n int) string { return "cp " + numbered(n, "-v a# ") + "out" },
-	"tar":       func(n int) string { return "tar -cf x " + numbered(n, "-C d a# ") },
-	"xargs":     func(n int) string { return "echo " + numbered(n, "a# ") + "| xargs -n1 rm " + numbered(n, "b# ") },
+	"doubts": func(n int) string {
+		return numbered(n/4, "grep -q a b && mkdir d#\ncp a d#\ngrep -q a b && echo # > f\ncat f\n")
+	},
+	"folders":  func(n int) string { return numbered(n, "cd a#\n") },
+	"pushd":    func(n int) string { return numbered(n, "pushd /a#\n") },
+	"traps":    func(n int) string { return numbered(n, "trap 'rm a#' EXIT\n") },
+	"pipeline": func(n int) string { return numbered(n, "cat a# - |") + "cat" },
+	"and":      func(n int) string { return numbered(n, "v=# && ") + "ls" },
+	"operands": func(n int) string { return "cp " + numbered(n, "-v a# ") + "out" },
+	"tar":      func(n int) string { return "tar -cf x " + numbered(n, "-C d a# ") },
+	"xargs":    func(n int) string { return "echo " + numbered(n, "a# ") + "| xargs -n1 rm " + numbered(n, "b# ") },
 	"find": func(n int) string {
 		return "find " + numbered(n, "a# ") + numbered(n, "-name b# -delete -o ") + "-true"
 	},
@@ -77,8 +80,10 @@ func BenchmarkScale(b *testing.B) {
 }
 
 func TestLongScriptIsFollowed(t *testing.T) {
-	got := describe(Analyze(shapes["script"](20_000)+"rm /srv/last", nowhere))
-	if !strings.Contains(got, "delete path /srv/last\n") || strings.Contains(got, "irreversible") {
-		t.Errorf("the effects end with:\n%s", got[max(len(got)-300, 0):])
+	for _, shape := range []string{"script", "doubts"} {
+		got := describe(Analyze(shapes[shape](20_000)+"rm /srv/last", nowhere))
+		if !strings.Contains(got, "delete path /srv/last\n") || strings.Contains(got, "irreversible") {
+			t.Errorf("%s: the effects end with:\n%s", shape, got[max(len(got)-300, 0):])
+		}
 	}
 }

@@ -64,6 +64,9 @@ const (
 	maxLinks   = 8       // links that lead to one another
 	maxFiles   = 512     // files that one piece of data is traced to
 
+	maxAttempts  = 8  // ways in which one statement may find the disk
+	maxDisturbed = 16 // removals and changes of rights that are kept in mind
+
 	// Past hurrySteps, alternatives are merged and a function is followed only
 	// once. Past maxSteps, what remains is reported as unknown.
 	hurrySteps = 20_000
@@ -82,6 +85,14 @@ type analyzer struct {
 	called  map[string]bool // the functions followed while in a hurry
 	traps   []value
 	socket  string // the address of a connection that the shell holds open
+
+	now      progress  // of the command in progress
+	choices  []choice  // those of the statement in progress
+	retrying int       // how many of the statements in progress are past their first attempt
+	compared int       // nodes of floors, as a measure of work
+	start    host.File // the working folder, once it is sought
+	sought   bool
+	project  string // the top of the work tree that the command line starts in, once it is needed
 }
 
 func analyze(env Env, run func(*call)) (effects []event.Effect) {

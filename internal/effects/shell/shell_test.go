@@ -111,6 +111,8 @@ func TestOnDisk(t *testing.T) {
 		"loop.sh":      "./loop.sh &\n./loop.sh &\n",
 		"bin/git":      "#!/usr/bin/env python3\nimport os, sys\nos.remove(sys.argv[1])\n",
 		"Makefile":     "DIR ?= out\nall: tidy\ntidy:\n\t@rm -r $(DIR) a.log $(OBJECTS)\nwipe: ; rm -r src\n",
+		"ls":           "\x7fELF\x00",
+		"script":       "\x7fELF\x00",
 		"drop.sql":     "DROP TABLE orders;",
 		"package.json": `{"scripts": {"clean": "rimraf out"}}`,
 	} {
@@ -122,7 +124,7 @@ func TestOnDisk(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for name, target := range map[string]string{"link": "src", "deep": "out/sub"} {
+	for name, target := range map[string]string{"link": "src", "deep": "out/sub", "alias": "b.log"} {
 		if err := os.Symlink(target, filepath.Join(root, name)); err != nil {
 			t.Fatal(err)
 		}
@@ -133,6 +135,41 @@ func TestOnDisk(t *testing.T) {
 		return string(content), err == nil
 	}}
 	for command, want := range map[string]string{
+		// An earlier command may have failed, or not have run.
+		"ln -s a.log notes; echo > notes":                               "write path @/notes; write path @/a.log (replaces); write path @/notes (replaces)",
+		"ln -s a.log notes && echo > notes":                             "write path @/notes; write path @/a.log (replaces)",
+		"set -e; ln -s a.log notes; echo > notes":                       "write path @/notes; write path @/a.log (replaces)",
+		"grep -q a b && echo : > tidy.sh; sh tidy.sh":                   "write path @/tidy.sh (replaces); execute program @/tidy.sh; execute program @/tidy.sh; delete path @/a.log",
+		"cp -n loop.sh notes; echo : > tidy.sh; sh tidy.sh":             "write path @/notes from @/loop.sh; write path @/tidy.sh (replaces); execute program @/tidy.sh",
+		"set -C; echo : > tidy.sh; sh tidy.sh":                          "write path @/tidy.sh (replaces); execute program @/tidy.sh; execute program @/tidy.sh; delete path @/a.log",
+		"mkdir x; cd x; rm notes":                                       "write path @/x; read path @/x; delete path @/x/notes",
+		"[ -d x ] || mkdir x; cd x; rm notes":                           "write path @/x; read path @/x; delete path @/x/notes",
+		"if [[ ! -d x ]]; then sudo mkdir x; fi; cd x; rm notes":        "write path @/x (elevated); read path @/x; delete path @/x/notes",
+		"mkdir x/y; cd x/y; rm notes":                                   "write path @/x/y; read path @/x/y; delete path @/x/y/notes; delete path @/notes",
+		"mkdir x & cd x; rm notes":                                      "write path @/x; read path @/x; delete path @/x/notes; delete path @/notes",
+		"rm -r out; cd out/sub; rm notes":                               "delete path @/out (many); read path @/out/sub; delete path @/out/sub/notes; delete path @/notes",
+		"rm -r out; mkdir out; cd out; rm notes":                        "delete path @/out (many); write path @/out; read path @/out; delete path @/out/notes",
+		"rm -f y && mkdir x; cd x; rm notes":                            "delete path @/y; write path @/x; read path @/x; delete path @/x/notes",
+		"rm out && mkdir x; cd x; rm notes":                             "delete path @/out; write path @/x; read path @/x; delete path @/x/notes; delete path @/notes",
+		"rm -r src; ln -s out src; touch link/x":                        "delete path @/src (many); write path @/src; write path @/out/x",
+		"for f in $(grep -l a notes); do mkdir x; done; cd x; rm notes": "write path @/x; read path @/x; delete path @/x/notes; delete path @/notes",
+		"echo > link; cp notes link":                                    "write path @/link (replaces); write path @/link (replaces) from @/notes; write path @/link/notes (replaces) from @/notes",
+		"ln -s a.log x; mv notes x":                                     "write path @/x; write path @/x (replaces) from @/notes; delete path @/notes from @/x",
+		"echo 'rm notes' > alias; sh b.log; sh alias":                   "write path @/alias (replaces); execute program @/b.log; delete path @/notes; execute program @/alias",
+		"rm out; cp notes out":                                          "delete path @/out; write path @/out; write path @/out (replaces) from @/notes; write path @/out/notes (replaces) from @/notes",
+
+		// A name does not vouch for a file of the project.
+		"./ls .env":                "unknown program @/ls; read path @/.env",
+		"./script":                 "unknown program @/script",
+		"./echo 'rm notes' | sh":   "unknown program @/echo; unknown program (vague)",
+		"cp ls cat; ./cat":         "write path @/cat (replaces) from @/ls; unknown program @/cat",
+		"PATH=bin:$PATH git notes": "execute program @/bin/git; delete path @/notes; execute program git notes",
+		"/usr/bin/ls; .venv/bin/python -V; node_modules/.bin/tsc; ./gradlew": "execute program tsc; execute program gradlew",
+
+		"find link -type l | xargs rm":              "delete path @/link; delete path @/link/**/* (vague) (many)",
+		"find . -empty -exec rm -r src ';'":         "delete path @/src (many)",
+		"find src -name '*.go' -exec cp {} out ';'": "write path @/out/*.go (vague) (many) from @/src/**/*.go; write path @/out/.*go (vague) (many) from @/src/**/.*go",
+
 		"rm *.log":                                   "delete path @/a.log; delete path @/b.log",
 		"rm -r out/*":                                "delete path @/out/* (vague) (many)",
 		"ln -s notes a; ln -s a b; echo > b":         "write path @/a; write path @/b; write path @/notes (replaces)",

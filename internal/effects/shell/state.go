@@ -15,6 +15,7 @@ type state struct {
 	dir     string
 	vars    *binding
 	printed *chunk // the output so far, when something captures it
+	done    progress
 	status  status
 	jump    jump
 	outer   int // the loops that a break or continue has yet to leave, beyond the innermost
@@ -58,6 +59,7 @@ type frame struct {
 	rounds     trait  // vast or numerous, if it runs in a loop of that many rounds that never waits
 	loops      int    // how many loops it runs in
 	returnable bool   // runs in a function or a sourced file
+	tested     bool   // its status is tested, so that "set -e" does not apply
 	elevated   bool
 	inFile     bool   // the code comes from a script file
 	spliced    origin // where the unknown parts of the code itself came from

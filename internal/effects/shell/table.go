@@ -147,10 +147,17 @@ func NewTable(extra []Command) (*Table, error) {
 func index(families ...[]Command) *Table {
 	table := &Table{programs: make(map[string][]*Command, 64*len(families))}
 	for _, family := range families {
+		// Most programs have one entry, and share the list that holds only it.
+		alone := make([]*Command, len(family))
 		for i := range family {
+			alone[i] = &family[i]
 			programs, _, _ := strings.Cut(family[i].Name, " ")
 			for program := range strings.SplitSeq(programs, "|") {
-				table.programs[program] = append(table.programs[program], &family[i])
+				if entries := table.programs[program]; entries != nil {
+					table.programs[program] = append(entries, &family[i])
+				} else {
+					table.programs[program] = alone[i : i+1 : i+1]
+				}
 			}
 		}
 	}

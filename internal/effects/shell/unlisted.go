@@ -84,14 +84,17 @@ func (c *call) wrapped() []value {
 		if spaced {
 			return []value{literal("sh"), literal("-c"), arg}
 		}
-		// These are more often a subcommand or a plain word than a program.
-		everyday := among(program, "install|link|service|mount|at|set|test|read|time|watch|env|exec|source|.|file|sync|patch|"+
-			"open|import|export|script|type|host|mail|format|kill|command|make|copy|move|del|http|https|init|halt|reboot|shutdown")
-		if previous == "--" || !everyday && i+1 < len(c.args) && (isAbs(program) || !strings.Contains(program, "/")) {
+		if previous == "--" || !isEveryday(program) && i+1 < len(c.args) && (isAbs(program) || !strings.Contains(program, "/")) {
 			return c.args[i:]
 		}
 	}
 	return nil
+}
+
+// isEveryday reports whether a program's name is more often a subcommand, a plain word or someone's own script.
+func isEveryday(name string) bool {
+	return among(name, "install|link|service|mount|at|set|test|read|time|watch|env|exec|source|.|file|sync|patch|"+
+		"open|import|export|script|type|host|mail|format|kill|command|make|copy|move|del|http|https|init|halt|reboot|shutdown")
 }
 
 // position returns the index of the first argument with that text, or -1.

@@ -318,21 +318,47 @@ func (c *call) substitute(stmts []*syntax.Stmt) value {
 	if len(stmts) == 1 && stmts[0].Cmd == nil && len(stmts[0].Redirs) == 1 && stmts[0].Redirs[0].Op == syntax.RdrIn {
 		return c.load(c.word(stmts[0].Redirs[0].Word))
 	}
+	if losesSemicolon(stmts) {
+		c.unfamiliar("")
+	}
 	f, s := c.frame, c.state
-	f.captured, s.printed = true, nil
+	f.captured, s.printed, s.errexit = true, nil, false
 	return outputOf(c.apart(f, stmts, s))
+}
+
+// losesSemicolon reports whether a semicolon follows a here-document. In a substitution, bash 5.2 then joins two commands into one.
+func losesSemicolon(stmts []*syntax.Stmt) (loses bool) {
+	if len(stmts) == 0 || stmts[0].Pos().Line() == stmts[len(stmts)-1].End().Line() {
+		return false
+	}
+	document := false
+	for _, stmt := range stmts {
+		syntax.Walk(stmt, func(node syntax.Node) bool {
+			switch node := node.(type) {
+			case *syntax.Redirect:
+				document = document || node.Hdoc != nil
+			case *syntax.Stmt:
+				loses = loses || document && node.Semicolon.IsValid()
+			}
+			_, word := node.(*syntax.Word)
+			return !word
+		})
+	}
+	return loses
 }
 
 // processFile returns the name of the pipe that <(...) or >(...) stands for.
 func (c *call) processFile(part *syntax.ProcSubst) value {
 	name := pipePrefix + strconv.Itoa(len(c.disk.files))
 	if part.Op == syntax.CmdOut {
-		c.disk.put(name, file{reader: part.Stmts})
+		c.disk.invent(name, file{reader: part.Stmts})
 		c.feed(part.Stmts, unknown(c.input().origin))
 	} else {
+		done := c.now
 		out := c.substitute(part.Stmts)
+		c.now = done // nothing waits for it
 		name = pipePrefix + strconv.Itoa(len(c.disk.files))
-		c.disk.put(name, file{data: out})
+		c.disk.invent(name, file{data: out})
 	}
 	return literal(name)
 }
@@ -340,7 +366,9 @@ func (c *call) processFile(part *syntax.ProcSubst) value {
 func (c *call) feed(stmts []*syntax.Stmt, data value) {
 	f := c.frame
 	f.stdin, f.captured = &data, false
+	done := c.now
 	c.list(f, stmts, c.state)
+	c.now = done
 }
 
 // arithmetic runs the substitutions in an expression, and forgets what it assigns.
