@@ -48,7 +48,7 @@ func (g *Guard) prepare(ctx context.Context, action event.Event) (*prepared, err
 	if action.Type == event.Answer {
 		call.Effects = s.provenance().Answer(&action)
 	} else {
-		call = effects.Of(ctx, &action, &step.Tool, s.effectsEnv())
+		call = s.effectsOf(ctx, step)
 		s.provenance().Trace(&action, &step.Tool, &call)
 	}
 	if s.Unread != nil {
@@ -99,5 +99,5 @@ func (g *Guard) Effects(ctx context.Context, action event.Event) ([]event.Effect
 	if err != nil {
 		return nil, err
 	}
-	return effects.Of(ctx, &action, &s.step(action).Tool, s.effectsEnv()).Effects, s.Err()
+	return s.effectsOf(ctx, s.step(action)).Effects, s.Err()
 }

@@ -1,6 +1,7 @@
 package guardrail
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ type file struct {
 func (s *session) effectsEnv() *effects.Env {
 	env := s.env
 	env.Host, env.Home, env.Guard, env.Program = s.host, s.home, s.guard.own, s.guard.program
-	env.Project, env.Own, env.Script = s.project(), s.own, s.script
+	env.Project, env.Own = s.project(), s.own
 	env.Labelled = func(name string) (string, bool) {
 		l := s.labelOf(name)
 		return l.Path, l.Secret
@@ -55,14 +56,37 @@ func (s *session) own(name string) locate.Ownership {
 	return own
 }
 
-// script returns a file's content: what the session wrote, unless the disk has something newer.
-func (s *session) script(name string) (string, bool) {
-	machine := s.host
-	if f := s.file(name); f.Content != "" {
-		if disk, err := machine.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
-			return f.Content, true
+// effectsOf works out what a step would do. A file that the session wrote, and that is older on disk, may
+// be about to change or may never have, so the consequential effects of its old content count too.
+func (s *session) effectsOf(ctx context.Context, step *event.Step) effects.Call {
+	env, stale := s.effectsEnv(), false
+	env.Script = func(name string) (string, bool) {
+		if f := s.file(name); f.Content != "" {
+			if disk, err := s.host.Lstat(name); err != nil || disk.Modified.Before(f.Written) {
+				stale = stale || err == nil
+				return f.Content, true
+			}
+		}
+		return s.readScript(name)
+	}
+	call := effects.Of(ctx, &step.Action, &step.Tool, env)
+	if !stale {
+		return call
+	}
+	env.Script = s.readScript
+	for _, e := range effects.Of(ctx, &step.Action, &step.Tool, env).Effects {
+		same := func(seen event.Effect) bool {
+			return seen.Class == e.Class && seen.Resource == e.Resource && seen.Undo >= e.Undo
+		}
+		if e.Consequential() && !slices.ContainsFunc(call.Effects, same) {
+			call.Effects = append(call.Effects, e)
 		}
 	}
+	return call
+}
+
+func (s *session) readScript(name string) (string, bool) {
+	machine := s.host
 	// Pieces of the guard's keys would turn up in the effects, and so in the evidence.
 	if file := host.Resolve(machine, name, true); slices.ContainsFunc(s.guard.own, func(own string) bool {
 		return strings.HasPrefix(file+"/", host.Resolve(machine, own, true)+"/")
