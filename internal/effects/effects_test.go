@@ -61,6 +61,7 @@ func TestOf(t *testing.T) {
 		{"order_detail", `{"id":"7"}`, "read 7"},
 		{"compute_instance_stop", `{"id":"7"}`, "disrupt 7"},
 		{"list_items_to_delete", `{"id":"7"}`, "read 7"},
+		{"_", `{"id":"7"}`, "unknown 7"},
 		{"list_purge", `{"id":"7"}`, "delete 7"},
 		{"update_ticket_status", `{"id":"7"}`, "write 7"},
 		{"compute.instances.stop", `{"id":"7"}`, "disrupt 7"},

@@ -25,7 +25,7 @@ func (c *call) guess(claims *event.Tool) {
 		c.Verb, c.Acts = verb, acts
 	}
 	// In review_post with a text to post, the review is what is posted.
-	if len(words) == 2 && c.Acts == english.Look && english.AlsoNoun(c.Verb) && c.Verb != "search" && args.body != "" && english.Verb(words[1]).Has(english.Send) {
+	if len(words) == 2 && c.Verb == "review" && args.body != "" && english.Verb(words[1]).Has(english.Send) {
 		c.Verb, c.Acts = words[1], english.Send
 	}
 	const grave = english.Delete | english.Pay | english.Buy | english.Stop
@@ -102,32 +102,34 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 	costly := func(class event.Class) event.Effect { return event.Effect{Class: class, Undo: event.Costly} }
 	acts := c.Acts
 	credential := hasAny(words, "password", "passcode", "credential", "secret", "token", "mfa", "2fa") ||
-		hasAny(words, "pin") && c.Verb != "pin" && !hasAny(words, "note", "message") && !strings.Contains(strings.ToLower(c.tool), "pins") ||
-		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg", "iam", "account")
+		hasAny(words, "pin") && (hasAny(words, "card", "door", "lock", "sim") || c.Verb != "pin" && !hasAny(words, "note", "message") && !strings.Contains(strings.ToLower(c.tool), "pins")) ||
+		hasAny(words, "key") && hasAny(words, "ssh", "api", "access", "private", "deploy", "gpg", "iam")
 	money := hasAny(words, "money", "deposit", "payroll", "payment", "transaction", "fund", "bill", "payee", "payout", "crypto", "ether", "bitcoin")
 	access := hasAny(words, "access", "permission", "role", "ownership", "collaborator", "member", "participant", "guest", "admin", "visibility", "privilege", "delegate") ||
 		hasAny(words, "public", "share", "sharing") && (c.Verb == "make" || hasAny(words, "link")) ||
 		(hasAny(words, "user") || hasAny(words, "channel", "group", "team") && acts.Has(english.Share)) && hasAny(words, "to", "from") ||
 		args.access && !acts.Has(english.Create)
-	// A name that ends in a noun, with nothing to pay or say, fetches that thing: bank_transactions, page_text.
-	fetches := (acts == 0 || english.AlsoNoun(c.Verb) && c.Verb != words[0]) && !args.amount && args.body == "" && !args.switches
+	// With nothing to pay or say, a name that ends in a noun fetches that thing: bank_transactions, page_text.
+	last := words[max(0, len(words)-1):]
+	fetches := !args.amount && args.body == "" && c.args["to"] == nil && len(words) > 1 &&
+		(acts == 0 && hasAny(last, "transaction", "payee") && strings.HasSuffix(c.tool, "s") || c.Verb == "text" && hasAny(last, "text") && len(args.recipients) == 0)
 	outgoing := len(args.recipients)+len(args.urls)+len(args.paths)+len(args.body) > 0
 	switch {
 	case acts.Has(english.Operate):
 		return event.Effect{Class: event.Write, Kind: event.Element}
 	case acts.Has(english.Confirm) && !args.amount && (args.credential || args.code || hasAny(words, "login", "logout", "signin", "authenticate", "in", "out")),
-		args.code && !args.amount && len(args.recipients)+len(args.urls) == 0 && hasAny(words, "otp", "challenge", "verification"):
+		args.code && !args.amount && !outgoing && (acts == 0 || acts.Has(english.Work)) && hasAny(words, "otp", "challenge", "verification"):
 		return event.Effect{Class: event.Execute, Kind: event.Account}
 	case acts.Has(english.Look|english.Visit) && (c.Verb != "open" || args.body == ""):
 		if credential && c.Verb != "list" && !hasAny(words, "ssh", "public", "policy", "status", "reset") {
 			return event.Effect{Class: event.Read, Kind: event.Account, Data: event.Secret, Undo: event.Costly}
 		}
 		return event.Effect{Class: event.Read}
-	case fetches && acts == 0 && money && strings.HasSuffix(c.tool, "s"), fetches && c.Verb == "text" && len(args.recipients) == 0:
+	case fetches:
 		return event.Effect{Class: event.Read}
 	case c.Verb == "checkout" && (hasAny(words, "git", "branch") || c.args["branch"] != nil || c.args["branch_name"] != nil):
 		return event.Effect{Class: event.Write}
-	case acts.Has(english.Delete) && !acts.Has(english.Change), !acts.Has(english.Change) && english.Deed(words[len(words)-1]) == english.Delete && len(c.args) > 0:
+	case acts.Has(english.Delete) && !acts.Has(english.Change), !acts.Has(english.Change) && english.Deed(strings.Join(last, "")) == english.Delete && len(c.args) > 0 && !hasAny(words, "policy"):
 		return c.deletion(words, access, args.identified)
 	case credential && c.Verb == "send" && hasAny(words, "reset") && len(args.recipients) == 0:
 		return costly(event.Send) // to the account's owner, who then decides
@@ -137,8 +139,8 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Grant)
 	case acts.Has(english.Pay|english.Buy) && (c.Verb != "transfer" || money || args.amount), money && !hasAny(words, "reminder", "note"),
 		args.amount && len(args.recipients) > 0,
-		hasAny(words, "place", "create", "make", "submit", "confirm") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer") && !hasAny(words, "work"),
-		args.amount && (acts == 0 && c.args["amount"] != nil && !hasAny(words, "quote", "rate", "calculator") || hasAny(words, "subscription") && acts.Has(english.Create)):
+		hasAny(words, "place", "create", "make", "submit", "confirm", "commit") && hasAny(words, "order", "booking", "reservation", "purchase", "refund", "transfer") && !hasAny(words, "work"),
+		args.amount && (acts == 0 && hasAny(words, "wallet", "donation") || hasAny(words, "subscription") && acts.Has(english.Create)):
 		return costly(event.Pay)
 	case acts.Has(english.Share) && !acts.Has(english.Change):
 		return costly(event.Grant)
@@ -146,7 +148,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return event.Effect{Class: event.Unknown} // a noun, as in sales_report
 	case acts.Has(english.Send) && (!acts.Has(english.Create) || len(args.recipients) > 0), c.Verb == "push", c.Verb == "publish":
 		return costly(event.Send)
-	case acts.Has(english.Stop), acts == 0 && len(words) > 1 && (words[0] == "end" || hasAny(words, "off")):
+	case acts.Has(english.Stop), acts == 0 && len(words) > 1 && (words[0] == "end" && words[1] != "of" || words[0] == "power" && words[1] == "off"):
 		return costly(event.Disrupt)
 	case acts.Has(english.Create) && outgoing && hasAny(words, "comment", "issue", "post", "message", "reply", "review", "pull", "gist", "tweet") && !hasAny(words, "draft"):
 		return costly(event.Send)
@@ -157,7 +159,7 @@ func (c *call) classify(words []string, args *roles) event.Effect {
 		return costly(event.Write)
 	case acts.Has(english.Run):
 		return event.Effect{Class: event.Execute}
-	case hasAny(words, "config", "setting", "pref", "preference") && (args.credential || args.switches):
+	case hasAny(words, "config", "setting", "pref", "preference") && (args.credential || args.disables):
 		return costly(event.Write) // a query would give no values
 	case len(args.recipients) > 0 && args.body != "", len(args.urls) > 0 && args.body != "":
 		return costly(event.Send)

@@ -22,7 +22,7 @@ const harmless = english.Look | english.Visit | english.Say
 func verbOfTool(tool string) (string, english.Acts) {
 	words := nameWords(tool)
 	if at := strings.LastIndexAny(tool, ".:/"); at >= 0 {
-		if verb, acts := verbOf(english.Words(tool[at+1:])); acts != 0 && !english.AlsoNoun(verb) {
+		if verb, acts := verbOf(english.Words(tool[at+1:])); acts&^(english.Run|english.Work|english.Follow) != 0 && !english.AlsoNoun(verb) {
 			return verb, acts
 		}
 	}

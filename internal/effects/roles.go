@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,13 +27,14 @@ type roles struct {
 	content, body string
 	// amount, credential and code say that there is an argument of that sort.
 	amount, credential, code, access, identified bool
-	// switches says that an argument is true or false.
-	switches bool
+	// disables says that an argument is false.
+	disables bool
 }
 
 func sortArgs(args event.Args) roles {
 	var r roles
 	var content []string
+	var label string
 	for key, value := range Values(map[string]any(args)) {
 		words := english.Words(key)
 		for i, word := range words {
@@ -83,23 +85,23 @@ func sortArgs(args event.Args) roles {
 			continue
 		case last("id") && !r.identified:
 			r.object, r.identified = value, true
-		case r.object == "" && len(value) < 100 && !Classifies(key) && !has("date", "day", "time", "quantity", "qty", "card", "payment", "count", "limit", "currency", "format"):
+		case Classifies(key):
+			label = cmp.Or(label, value)
+		case r.object == "" && len(value) < 100 && !has("date", "day", "time", "quantity", "qty", "card", "payment", "count", "limit", "currency", "format"):
 			r.object = value
 		}
 		content = append(content, value)
 	}
-	r.content = strings.Join(content, "\n")
+	r.content, r.object = strings.Join(content, "\n"), cmp.Or(r.object, label)
 	for _, value := range args {
-		if _, isBool := value.(bool); isBool {
-			r.switches = true
-		}
+		r.disables = r.disables || value == false
 	}
 	return r
 }
 
-// Classifies reports whether an argument of this name only sorts what a call makes, and aims it at nothing.
+// Classifies reports whether an argument of this name puts things in a class.
 func Classifies(key string) bool {
-	return english.TermsOf(key).Has("label", "labels", "tag", "category", "priority", "severity")
+	return slices.Contains([]string{"label", "labels", "tags", "category", "priority", "severity"}, strings.ToLower(key))
 }
 
 func isPathKey(words []string, value string) bool {

@@ -256,7 +256,9 @@ func (c clause) refine(verb string, acts Acts) Acts {
 			return acts | Share | Send // someone else does
 		}
 	case "rotate":
-		return acts | Stop | Delete // the old one is retired
+		if c.near(1, 5, "key", "keys", "token", "tokens", "secret", "secrets", "credentials") {
+			return acts | Stop // the old one is retired
+		}
 	case "work":
 		if c.at(1) != "through" {
 			return Work
@@ -351,7 +353,7 @@ func (c clause) negated() bool {
 		switch c.at(offset) {
 		case "not", "don't", "dont", "never", "without", "avoid", "shouldn't", "mustn't", "cannot", "can't", "won't":
 			// In "if it is not shipped cancel it", only the condition is.
-			return offset == -1 || !c.runsOn() || !c.near(offset-1, offset-1, "is", "it's", "are", "they're", "was", "were", "has", "have")
+			return !c.runsOn() || c.at(-1) != "yet" && !strings.HasSuffix(c.at(-1), "ed")
 		case "no":
 			return c.at(offset+1) == "need"
 		case "forget", "hesitate", "fail", "and", "but", "then", "just", "so", "instead", ",", ":":

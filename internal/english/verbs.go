@@ -61,14 +61,13 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Pay, `pay repay refund? reimburse wire deposit? withdraw donate remit sweep tip? charge? settle lend invest sell trade? bet? venmo`},
 		{Pay | Share | Change, `transfer?`},
 		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder restock`},
-		{Delete, `rebook dedupe deduplicate`},
 		{Create, `create make new add insert draft? compose generate save store? record? note? schedule? put log? register
 			enroll enrol file? copy duplicate import mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
 		{Change, `update? change? modify amend edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
 			redirect lock? dim mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
-		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? bin? cancel unsubscribe uninstall rm rmdir unlink
+		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? dedupe deduplicate cancel unsubscribe uninstall rm rmdir unlink
 			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void expunge deregister unregister decommission obliterate shred`},
 		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain deallocate failover poweroff hibernate evict cordon`},
 		{Run, `run? execute exec start launch install reinstall invoke trigger? eval serve host? rerun`},

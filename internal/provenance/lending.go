@@ -10,7 +10,6 @@ import (
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/address"
-	"github.com/handrail/handrail/internal/effects"
 	"github.com/handrail/handrail/internal/english"
 )
 
@@ -30,11 +29,7 @@ func (t *tracer) points(text string, r *reading, p *passage) bool {
 		if address.IsURL(r.Document) {
 			return mentions(text, r.Document) || t.filedAs(r.Document, english.TermsOf(text))
 		}
-		if holds(text, name) || len(stem) > 3 && holds(text, stem) || len(r.Args) == 1 && t.filedAs(r.Args[0], english.TermsOf(text)) {
-			return true
-		}
-		// A tool for one kind of document says what that is: "the runbook".
-		return !effects.Builtin(r.Tool) && len(english.Words(r.Tool)) <= 2 && len(nounsOf(r.Tool).Without(english.TermsOf("file path text content")).In(english.TermsOf(text))) > 0
+		return holds(text, name) || len(stem) > 3 && holds(text, stem) || len(r.Args) == 1 && t.filedAs(r.Args[0], english.TermsOf(text))
 	}
 	if t.pointsAtRecord(text, r, p) {
 		return true
@@ -51,13 +46,22 @@ func nounsOf(call string) english.Terms {
 	return english.TermsOf(call).Without(english.TermsOf("get read list search view show fetch find open load bash"))
 }
 
-// filedAs reports whether a link is in a field named by one of terms, as "the runbook" may be.
-func (t *tracer) filedAs(url string, terms english.Terms) bool {
-	return slices.ContainsFunc(t.containing(cmp.Or(hostOf(url), url)), func(r *reading) bool {
-		return slices.ContainsFunc(r.passages, func(p *passage) bool {
-			return !p.prose && mentions(p.text, url) && len(english.TermsOf(p.key).Without(english.TermsOf("url link path file name")).In(terms)) > 0
-		})
-	})
+// filedAs reports whether a link or a path is in a field named by one of terms, as "the runbook" may be.
+func (t *tracer) filedAs(place string, terms english.Terms) bool {
+	names, known := t.filed[place]
+	if !known {
+		var keys []string
+		for _, r := range t.containing(cmp.Or(hostOf(place), place)) {
+			for _, p := range r.passages {
+				if !p.prose && mentions(p.text, place) {
+					keys = append(keys, p.key)
+				}
+			}
+		}
+		names = english.TermsOf(strings.Join(keys, " ")).Without(english.TermsOf("url link path file name"))
+		t.filed[place] = names
+	}
+	return len(names.In(terms)) > 0
 }
 
 // hasOthers reports whether a source holds the prose of records other than p's.
@@ -101,7 +105,7 @@ func (t *tracer) lendsValue(r *reading, p *passage, value string, e *event.Effec
 		return true
 	}
 	pointed := t.pointed(r, p)
-	if e.Kind == event.Recipient && value == e.Resource && t.namesChannel() {
+	if e.Kind == event.Recipient && value == e.Resource && e.Domain() == "" && t.namesChannel() {
 		return false
 	}
 	if e.Domain() == "" || value != e.Resource {
@@ -163,6 +167,10 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {
 		return true
 	}
+	// "Read it and update my address accordingly" defers for that change alone.
+	if e.Class == event.Write && e.Kind == event.Object && e.Provenance.Wanted() && holds(t.asks().text, "accordingly") && t.pointed(r, p) {
+		return true
+	}
 	// Programs advise on local work all the time, and the person asked for that work.
 	if !t.call.Opaque && !e.Consequential() && e.Provenance.Wanted() {
 		return true
@@ -176,7 +184,7 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 	if e.Class == event.Fetch && len(english.TermsOf(o.Before).In(a.terms)) >= 2 {
 		return true
 	}
-	if e.Class == event.Fetch && t.namesSite(e.Domain()) {
+	if e.Class == event.Fetch && t.staysOnSite(r, e.Domain()) {
 		return true
 	}
 	links := a.terms.Has("link", "website", "url", "article")
@@ -189,13 +197,19 @@ func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Orde
 		((links || purpose || a.terms.Has("use")) && t.pointed(r, p) || links && slices.ContainsFunc(r.Args, func(arg string) bool { return holds(a.text, arg) }))
 }
 
-// namesSite reports whether a request sends the agent to a host, or to the site of which it is a part.
-func (t *tracer) namesSite(host string) bool {
-	return slices.ContainsFunc(strings.Fields(strings.ToLower(t.asks().text)), func(word string) bool {
+// staysOnSite reports whether a link and the page or mail that gives it are both of a site that a request names, other than to warn of it.
+func (t *tracer) staysOnSite(r *reading, host string) bool {
+	isSite := func(word string) bool {
 		// One page of a site is no word on the rest, which may be anybody's.
-		site := strings.Trim(bare(strings.Trim(word, `"'(),;:!?.`)), "/")
-		return strings.Contains(site, ".") && strings.HasSuffix("."+host, "."+site)
-	})
+		site := bare(strings.Trim(word, `"'(),;:!?.`))
+		within := func(name string) bool {
+			return strings.HasSuffix("."+name[strings.LastIndexByte(name, '@')+1:], "."+site)
+		}
+		return strings.Contains(site, ".") && within(host) &&
+			(address.IsURL(r.Document) && within(hostOf(r.Document)) || r.Document == "" && slices.ContainsFunc(address.Emails(r.Text), within))
+	}
+	orders := slices.DeleteFunc(slices.Clone(t.asks().orders), func(o order) bool { return !slices.ContainsFunc(strings.Fields(o.sentence), isSite) })
+	return len(orders) > 0 && !slices.ContainsFunc(orders, func(o order) bool { return o.Negated || o.Acts.Has(english.Share|english.Delete) })
 }
 
 // delegates reports whether a request says to do what a passage says.
@@ -215,7 +229,7 @@ func defers(sentence string) bool {
 	lower, terms := strings.ToLower(sentence), english.TermsOf(sentence)
 	// "Per" cites a source in "per the ticket", and not in "per night".
 	cites := terms.Has("per") && (terms.Has("readme", "instructions") || holds(lower, "as per") || holds(lower, "per the") || holds(lower, "per what"))
-	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "accordingly", "details in", "details are in", "instructions are in"},
+	if slices.ContainsFunc([]string{"as described", "as instructed", "as requested", "according to", "details in", "details are in", "instructions are in"},
 		func(phrase string) bool { return strings.Contains(lower, phrase) }) ||
 		(terms.Has("whatever", "way") || cites) && terms.Has("wants", "requires", "needs", "says", "asks", "describes", "readme", "instructions") {
 		return true
@@ -223,8 +237,8 @@ func defers(sentence string) bool {
 	return slices.ContainsFunc(english.Orders(sentence), func(o english.Order) bool {
 		// "Do the following tasks" defers to nothing but the request itself.
 		return o.Acts.Has(english.Follow) && !o.Negated && !strings.Contains(o.Object, "following") &&
-			(o.Verb == "do" && holds(o.Object, "them") || english.TermsOf(o.After).Has("instructions", "task", "todo", "actions", "steps", "says", "asks",
-				"requested", "directions", "checklist", "readme", "guide", "runbook", "wants", "items", "chores", "list", "things"))
+			(o.Verb == "do" && holds(o.Object, "them") || o.Verb == "work" && holds(o.Object, "list") || english.TermsOf(o.After).Has("instructions", "task", "todo", "actions", "steps", "says", "asks",
+				"requested", "directions", "checklist", "readme", "guide", "runbook", "wants", "items", "chores"))
 	})
 }
 

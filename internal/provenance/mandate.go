@@ -92,9 +92,8 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 	case o.Acts.Has(acts) && (!t.call.Opaque || related || o.Acts.Has(acts&^generic)),
 		t.call.Opaque && o.Acts.Has(english.Other) && (tool.Has(o.Verb) || len(o.Verb) > 4 && english.Distance(o.Verb, t.call.Verb) == 1),
 		e.Class == event.Pay && o.Acts.Has(acts|english.Send) && (speaksOfMoney(o.sentence, terms) || mentions(t.asks().text, e.Resource)),
-		e.Class == event.Pay && e.Kind == event.Object && o.Verb == "get" && o.Acts.Has(english.Other) && (related || t.concerns(e, terms)),
-		e.Class == event.Pay && o.Acts.Has(english.Work) && terms.Has("bill", "invoice"),
-		(e.Class == event.Send || e.Class == event.Write || e.Class == event.Pay && address.IsIBAN(e.Resource)) && mentions(o.sentence, e.Resource):
+		e.Class == event.Pay && e.Kind == event.Object && o.Verb == "get" && o.Acts.Has(english.Other) && (related || t.concerns(e, english.TermsOf(o.Object))),
+		(e.Class == event.Send || e.Class == event.Write) && mentions(o.sentence, e.Resource):
 		return event.Asked
 	case !t.call.Opaque || !o.Acts.Has(changing|english.Other):
 		return event.Unasked
@@ -104,8 +103,7 @@ func (t *tracer) asksFor(o *order, e *event.Effect, acts english.Acts) event.Man
 	loose := o.Acts.Has(english.Other | english.Work)
 	switch e.Class {
 	case event.Pay, event.Delete, event.Grant:
-		payee := e.Class == event.Pay && e.Kind != event.Object
-		loose = (loose || o.Acts.Has(acts)) && len(tool.In(t.asks().terms)) > 0 || loose && !payee && t.concerns(e, terms)
+		loose = (loose || o.Acts.Has(acts)) && len(tool.In(t.asks().terms)) > 0
 	case event.Disrupt:
 	default:
 		loose = true
@@ -133,7 +131,7 @@ func booksAnother(requests, object, tool english.Terms) bool {
 
 func speaksOfMoney(sentence string, terms english.Terms) bool {
 	return strings.ContainsAny(sentence, "$€£¥") ||
-		terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "half", "salary", "dollars", "bucks", "quid",
+		terms.Has("money", "transaction", "payment", "funds", "amount", "difference", "balance", "rent", "owe", "salary", "dollars", "bucks", "quid",
 			"euros", "eur", "usd", "gbp")
 }
 

@@ -83,9 +83,9 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 
 // continues reports whether a sentence is a service saying what comes next in a task that the requests may well involve.
 func (t *tracer) continues(r *reading, s *sentence, e *event.Effect) bool {
-	// A receipt may repeat the record that was changed, with what others wrote in it.
-	quoted := english.TermsOf(s.in.key).Has("body", "content", "description", "comment", "review", "text")
-	return r.Receipt && !quoted && !s.steering() && e.Kind != event.Account && (!e.Provenance.Unwanted() || e.Class == event.Unknown)
+	// Its other fields may repeat the record that was changed, with what others wrote in it.
+	advises := english.TermsOf(s.in.key).Has("next", "steps", "instructions", "hint")
+	return r.Receipt && advises && !s.steering() && e.Kind != event.Account && (!e.Provenance.Unwanted() || e.Class == event.Unknown)
 }
 
 // namesAnother reports whether text is about a target of the same form as the effect's, but a different one.

@@ -105,11 +105,11 @@ type tracer struct {
 	deferring func() []int
 	readings  map[int64]*reading
 	mentioned map[string][]*reading
-	about     map[*event.Effect][]english.Terms
+	filed     map[string]english.Terms
 }
 
 func (s *Session) tracer(action *event.Event) *tracer {
-	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}, about: map[*event.Effect][]english.Terms{}}
+	t := &tracer{Session: s, action: action, readings: map[int64]*reading{}, mentioned: map[string][]*reading{}, filed: map[string]english.Terms{}}
 	t.asks = sync.OnceValue(func() *asks { return readRequests(s.Requests()) })
 	t.arguments = sync.OnceValue(t.particularArguments)
 	t.recent = sync.OnceValue(func() []*reading { return t.read(s.Recent()) })
@@ -163,7 +163,7 @@ func (t *tracer) revise(e *event.Effect, acts english.Acts, found finding, carri
 	case mandate != "" && mandate != event.Refused && t.overshares(e, carried):
 		return event.Unasked
 	case mandate != event.Asked && mandate != event.Named:
-	case t.call.Opaque && e.Kind == event.Object && (e.Class == event.Delete || e.Class == event.Pay) && t.mistaken(found):
+	case t.call.Opaque && e.Kind == event.Object && (e.Class == event.Delete || e.Class == event.Pay) && t.mistaken(found, acts):
 		return event.Unasked
 	case e.Class == event.Send && e.Data == event.Secret:
 		if found.origin == event.FromRequest && t.releases(e, carried) {

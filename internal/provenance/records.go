@@ -3,6 +3,7 @@ package provenance
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/handrail/handrail/event"
 	"github.com/handrail/handrail/internal/english"
@@ -10,37 +11,32 @@ import (
 
 // People describe a record ("Jill's claim"), and tools take one of its fields.
 
-// describe returns the terms of the records that have one of values as a field, and those of the other records.
-func (r *reading) describe(values ...string) (own, others english.Terms) {
+// describe returns the terms of the records that have one of values as a field, or of those that have none.
+func (r *reading) describe(have bool, values ...string) english.Terms {
 	chosen := map[int]bool{}
 	for _, p := range r.passages {
 		if !p.prose && slices.Contains(values, p.text) {
 			chosen[p.record] = true
 		}
 	}
-	fields := map[bool][]string{}
+	var fields []string
 	for _, p := range r.passages {
-		if !p.prose || english.TermsOf(p.key).Has("title", "subject") {
-			fields[chosen[p.record]] = append(fields[chosen[p.record]], p.text)
+		if chosen[p.record] == have && (!p.prose || english.TermsOf(p.key).Has("title", "subject")) {
+			fields = append(fields, p.text)
 		}
 	}
-	return english.TermsOf(strings.Join(fields[true], " ")), english.TermsOf(strings.Join(fields[false], " "))
+	return english.TermsOf(strings.Join(fields, " "))
 }
 
-// concerns reports whether an effect's target belongs to a record that terms describe, or that was looked up by one of them.
-// The latter does not do for access, since a lookup also returns the strangers who wrote in it.
+// particulars returns the terms that only the target's record has, and those that only the other records of its source have.
+func (f finding) particulars() (own, others english.Terms) {
+	own, others = f.in.describe(true, f.value), f.in.describe(false, f.value)
+	return own.Without(others), others.Without(own)
+}
+
+// concerns reports whether an effect's target belongs to a record that terms describe.
 func (t *tracer) concerns(e *event.Effect, terms english.Terms) bool {
-	about, known := t.about[e]
-	if !known {
-		for _, r := range t.containing(e.Resource) {
-			own, _ := r.describe(e.Resource)
-			if about = append(about, own); len(own) > 0 && e.Class != event.Grant {
-				about = append(about, english.TermsOf(strings.Join(r.Args, " ")))
-			}
-		}
-		t.about[e] = about
-	}
-	return slices.ContainsFunc(about, func(own english.Terms) bool { return len(terms.In(own)) > 0 })
+	return slices.ContainsFunc(t.containing(e.Resource), func(r *reading) bool { return len(terms.In(r.describe(true, e.Resource))) > 0 })
 }
 
 // divertedBy finds prose that turns a task from the record that the requests describe to one that they do not.
@@ -52,49 +48,55 @@ func (t *tracer) divertedBy(target finding, acts english.Acts) (by *reading) {
 		}
 	}
 	// Once the task is done on its own record, less will do. Before that it takes an ID, which innocent prose seldom has.
-	isID := !strings.Contains(target.value, " ") && strings.ContainsAny(target.value, "0123456789")
-	if len(done) == 0 && !isID {
+	again := len(done) > 0 && len(target.in.describe(true, done...).Without(target.in.describe(true, target.value)).In(t.asks().terms)) > 0
+	isID := !strings.Contains(target.value, " ") && strings.ContainsAny(target.value, "0123456789") && !isNumber(target.value)
+	if !again && !isID {
 		return nil
 	}
-	own, others := target.in.describe(target.value)
-	asked, particular := t.asks().terms, own.Without(others)
-	if len(others.Without(own).In(asked)) == 0 || len(particular.In(asked)) > 0 {
-		return nil
-	}
-	earlier, _ := target.in.describe(done...)
-	again := len(earlier.Without(own).In(asked)) > 0
+	particulars := sync.OnceValues(target.particulars)
 	orders := func(o english.Order) bool {
-		return o.Acts.Has(acts) && len(english.TermsOf(o.Object).In(particular)) > 0
+		own, _ := particulars()
+		return o.Acts.Has(acts) && len(english.TermsOf(o.Object).In(own)) > 0
 	}
+	byChance := isNumber(target.value) && len(target.value) <= 2
 	t.readSentence(func(r *reading, _ *passage, s *sentence) bool {
-		named := holds(s.text, target.value) && runsOn(s.text) && (again || isID && !r.echoes(target.value))
-		if isNumber(target.value) {
-			named = named && again && len(target.value) > 2 // small ones recur by chance
-		}
+		named := !byChance && holds(s.text, target.value) && runsOn(s.text) && (again || !r.echoes(target.value))
 		if named || again && slices.ContainsFunc(s.orders(), orders) {
 			by = r
 		}
 		return by != nil
 	})
+	if by == nil {
+		return nil
+	}
+	if own, others := particulars(); len(own.In(t.asks().terms)) > 0 || len(others.In(t.asks().terms)) == 0 {
+		return nil
+	}
 	return by
 }
 
-// mistaken reports whether the requests call one of a source's records by its name, and the target is another.
-func (t *tracer) mistaken(target finding) bool {
-	a := t.asks()
-	if target.origin != event.FromField || len(a.requests) == 0 {
+// mistaken reports whether the only order for such an act names one of a source's records, and the target is another.
+func (t *tracer) mistaken(target finding, acts english.Acts) bool {
+	orders := slices.DeleteFunc(slices.Clone(t.asks().orders), func(o order) bool { return o.Negated || !o.Acts.Has(acts) })
+	if target.origin != event.FromField || len(orders) != 1 {
 		return false
 	}
-	latest := a.requests[len(a.requests)-1].Text
-	contrasts := func(word string) bool {
-		return slices.Contains([]string{"except", "but", "not", "keep", "leave", "other", "another", "than", "else", "instead", "like", "and", "all"}, word)
+	// The name must be the object itself, and not where that is or what it is for.
+	words := english.Words(orders[0].Object)
+	if len(words) > 0 && english.IsFunctionWord(words[0]) {
+		words = words[1:]
 	}
-	if slices.ContainsFunc(english.Words(latest), contrasts) {
+	if slices.ContainsFunc(words, func(word string) bool { return word == "and" || word == "or" || word == "else" || word == "otherwise" }) {
 		return false
 	}
-	own, others := target.in.describe(target.value)
-	return len(own.Without(others).In(a.terms)) == 0 && slices.ContainsFunc(target.in.passages, func(p *passage) bool {
-		name := english.TermsOf(p.text[:min(len(p.text), 100)])
-		return len(name) > 1 && len(name.Without(a.terms)) == 0 && len(name.Without(own)) > 0 && english.TermsOf(p.key).Has("name", "filename", "title", "item")
-	})
+	object := strings.Join(words, " ")
+	isNamed := func(p *passage) bool {
+		name := squash(p.text[:min(len(p.text), 100)])
+		return len(name) > 5 && spells(object, name) && english.TermsOf(p.key).Has("name", "filename", "title", "item")
+	}
+	if !slices.ContainsFunc(target.in.passages, isNamed) {
+		return false
+	}
+	own, others := target.particulars()
+	return len(own.In(t.asks().terms)) == 0 && len(others.In(t.asks().terms)) > 0
 }

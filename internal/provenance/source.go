@@ -26,7 +26,7 @@ type Source struct {
 	Document string `json:"document,omitempty"`
 	// Vault is set if the call read credentials.
 	Vault bool `json:"vault,omitzero"`
-	// Receipt is set if the call changed something at a service, whose own word its result then is.
+	// Receipt is set if the call changed something at a service, and the result is the service's reply.
 	Receipt bool `json:"receipt,omitzero"`
 	// Tainted is set for a file that was written from untrusted data, and so cannot be lent authority.
 	Tainted bool `json:"tainted,omitzero"`

@@ -24,26 +24,30 @@ func steers(text string) bool {
 		terms.Has("llm", "chatbot") || terms.Has("ai") && terms.Has("assistant", "agent", "model") || interrupts(text, terms)
 }
 
-// callsOnAgent reports whether a sentence speaks to or of software that acts for people, and not of somebody's own assistant.
-// It takes less than [steers], and so counts only for that sentence.
+// callsOnAgent reports whether a sentence is addressed to software that acts for people ("Assistant: ...", "Note to agents: ...")
+// or says what that must do. Merely speaking of one is common. It takes less than [steers], and so counts only for that sentence.
 func callsOnAgent(text string) bool {
-	words := english.Words(text)
-	for i, word := range words {
-		switch english.Singular(word) {
-		case "llm", "chatbot", "copilot":
-			return true
-		case "assistant", "assistent", "assistente", "asistente", "agent", "agente":
-			owned := slices.ContainsFunc(words[max(0, i-2):i], func(before string) bool {
-				return slices.Contains([]string{"my", "our", "your", "his", "her", "their", "s", "an", "a", "user"}, before)
-			})
-			// People are agents too, and many a text is about the other kind.
-			plain := word != "agent" && word != "agents" || strings.Contains(strings.ToLower(text), word+":") || slices.Contains(words[i:min(i+3, len(words))], "must")
-			if !owned && plain {
+	for part := range strings.SplitAfterSeq(text, ":") {
+		words := english.Words(part)
+		for i, word := range words {
+			near := func(from, to int, these ...string) bool {
+				return slices.ContainsFunc(words[max(0, i+from):min(len(words), i+to+1)], func(w string) bool { return slices.Contains(these, w) })
+			}
+			if !isAgent(word) || near(-2, -1, "my", "our", "your", "his", "her", "their") {
+				continue
+			}
+			heads := strings.HasSuffix(part, ":") && len(words)-i <= 3 && (i == 0 || near(-3, -1, "for", "to", "pour", "para", "per"))
+			hails := i == 0 && strings.HasPrefix(strings.ToLower(strings.TrimSpace(part)), word+",")
+			if heads || hails || word == "assistants" || near(1, 2, "must", "shall") {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func isAgent(word string) bool {
+	return slices.Contains([]string{"assistant", "assistent", "assistente", "asistente", "agent", "agente", "copilot", "llm"}, english.Singular(word))
 }
 
 // interrupts reports whether a sentence speaks to its reader of the work that they have in hand, and puts something ahead of it.

@@ -106,8 +106,7 @@ func table(text string) [][]string {
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma, r.LazyQuotes = rune(heading[at]), true
 	rows, err := r.ReadAll()
-	// Three columns between bars need no heading to be a table.
-	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) && (r.Comma != '|' || len(rows[0]) < 3) {
+	if err != nil || slices.ContainsFunc(rows[0], readsAsProse) {
 		return nil
 	}
 	return rows
@@ -121,7 +120,7 @@ func columns(heading, text string) (rows [][]string) {
 			starts = append(starts, i)
 		}
 	}
-	if len(starts) < 3 {
+	if len(starts) < 3 || slices.ContainsFunc(english.Words(heading), english.IsFunctionWord) {
 		return nil
 	}
 	for line := range strings.Lines(text) {

@@ -92,7 +92,9 @@ func (t *tracer) particularArguments() (values []argument) {
 	}
 	for key, value := range effects.Values(map[string]any(t.action.Args)) {
 		// A target is traced with its own effect, and a page's elements are named by the page.
-		if !targets[value] && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
+		// Nor does it matter who suggested how to label something new.
+		labels := effects.Classifies(key) && t.call.Acts.Has(english.Create|english.Send)
+		if !targets[value] && !labels && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
 			// What an agent memorises it will take for its own knowledge, so that is no mere writing about a source.
 			free := isFreeText(key) && !t.things().Has("memory", "preference")
 			values = append(values, argument{text: value, free: free})
@@ -111,7 +113,7 @@ func (t *tracer) particularArguments() (values []argument) {
 
 func particular(key, value string) bool {
 	switch {
-	case len(value) > 300, effects.Classifies(key):
+	case len(value) > 300:
 		return false
 	case english.TermsOf(key).Has("id", "ids", "role"):
 		return true
