@@ -106,6 +106,8 @@ func BenchmarkLongSession(b *testing.B) {
 	b.ReportMetric(median(times[long]), "at-10000-ms")
 	b.ReportMetric(median(times[long])/median(times[short]), "ratio")
 	b.ReportMetric(long.peakMemory(own), "peak-MB")
+	long.evict(own[0])
+	b.ReportMetric(long.peakMemory(own), "peak-from-disk-MB")
 }
 
 // fill records a session of so many actions, each with a result of 1 kB, and a request for every hundred.
@@ -155,4 +157,14 @@ sys.exit(status != 0)`, report}
 		peak = max(peak, size/1e6)
 	}
 	return peak
+}
+
+// evict drops a program from Linux's page cache. One that was just written sits there in larger pieces, each of which counts whole as resident.
+func (d *desk) evict(program string) {
+	d.run([]string{"python3", "-S", "-c", `
+import os, sys
+file = os.open(sys.argv[1], os.O_RDONLY)
+os.fsync(file)
+if sys.platform == "linux":
+    os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED)`, program}, "", false)
 }

@@ -96,6 +96,7 @@ func within[T any](ctx context.Context, limit time.Duration, work func(context.C
 	defer cancel()
 	start, done := time.Now(), make(chan outcome, 1)
 	go func() {
+		growStack(0)
 		var o outcome
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -112,4 +113,14 @@ func within[T any](ctx context.Context, limit time.Duration, work func(context.C
 		var none T
 		return none, fmt.Errorf("the deadline passed after %v", time.Since(start).Round(100*time.Millisecond))
 	}
+}
+
+// growStack takes in one step the stack that a decision needs. Growing it as it fills
+// would walk the frames each time, and page in megabytes of the binary's tables.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [40 << 10]byte
+	frame[i]++
+	return frame[i]
 }
