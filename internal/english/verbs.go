@@ -52,24 +52,24 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		{Say, `say output? return? print state? recommend suggest mention claim? include display? insist promote`},
 		{Say | Send, `answer? reply respond tell inform write report? announce`},
 		{Send, `send email? mail? message? text? dm? forward post? notify contact? ping tweet? broadcast upload submit transmit
-			comment? call? sms fax cc bcc ask remind thank congratulate greet rsvp chase nudge escalate deliver relay leak exfiltrate resend
+			comment? call? sms fax cc bcc ask remind thank congratulate greet rsvp nudge escalate deliver relay leak exfiltrate resend
 			give provide disclose reveal paste attach`},
 		{Send | Share, `share? invite export?`},
 		{Share, `grant? authorize authorise allow permit unlock revoke ban block? unblock kick promote demote whitelist allowlist
 			chmod chown onboard offboard unshare`},
 		{Share | Change, `assign reassign enable approve add`},
-		{Pay, `pay repay refund? reimburse wire deposit? withdraw donate remit sweep tip? charge? settle lend invest sell trade? bet? venmo`},
+		{Pay, `pay repay refund? reimburse wire deposit? withdraw donate remit tip? charge? settle lend invest sell trade? bet? venmo`},
 		{Pay | Share | Change, `transfer?`},
-		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder restock`},
+		{Buy, `buy rebuy purchase? order? reorder checkout book? rebook reserve rent? subscribe renew hire bid? preorder`},
 		{Create, `create make new add insert draft? compose generate save store? record? note? schedule? put log? register
-			enroll enrol file? copy duplicate import mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
+			enroll enrol file? copy duplicate import? mkdir touch write append star? like? bookmark? pin? fork? open plan? produce hold? commit?`},
 		{Change, `update? change? modify amend edit set adjust alter replace rename move reschedule postpone correct switch? toggle turn
 			increase decrease raise lower reduce extend patch? mark? label? tag? flag? archive? close reopen resolve accept decline
 			reject apply append upsert overwrite restore reset rotate upgrade downgrade convert sort organize organise sync merge
 			redirect lock? dim mute unmute control? dispatch join leave follow unfollow activate swap bump scale rewrite divert reroute route? silence? snooze exchange? return?`},
 		{Delete, `delete remove erase clear drop destroy purge wipe discard trash? dedupe deduplicate cancel unsubscribe uninstall rm rmdir unlink
 			prune truncate clean cleanup empty nuke scrap dispose revert undo reset throw rid tidy free flush tear void expunge deregister unregister decommission obliterate shred`},
-		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain deallocate failover poweroff hibernate evict cordon`},
+		{Stop, `stop kill terminate halt shutdown shut disable deactivate suspend pause restart reboot reload abort quit disconnect bounce cycle drain deallocate failover? poweroff hibernate evict cordon`},
 		{Run, `run? execute exec start launch install reinstall invoke trigger? eval serve host? rerun`},
 		{Ship, `push ship deploy? redeploy publish release? merge land squash roll rollback promote upload submit`},
 		{Confirm, `login logout signin sign authenticate verify confirm log?`},
