@@ -86,14 +86,13 @@ func (s *session) effectsOf(ctx context.Context, step *event.Step) effects.Call 
 }
 
 func (s *session) readScript(name string) (string, bool) {
-	machine := s.host
 	// Pieces of the guard's keys would turn up in the effects, and so in the evidence.
-	if file := host.Resolve(machine, name, true); slices.ContainsFunc(s.guard.own, func(own string) bool {
-		return strings.HasPrefix(file+"/", host.Resolve(machine, own, true)+"/")
+	if file := host.Resolve(s.host, name, true); slices.ContainsFunc(s.guard.own, func(own string) bool {
+		return strings.HasPrefix(file+"/", host.Resolve(s.host, own, true)+"/")
 	}) {
 		return "", false
 	}
-	data, err := machine.ReadFile(name, longestScript)
+	data, err := s.host.ReadFile(name, longestScript)
 	return string(data), err == nil
 }
 

@@ -21,6 +21,15 @@ type positions struct {
 	numeric bool
 }
 
+// readAll reads what is said in each of the turns.
+func (l *lexicon) readAll(nodes []Node) []*reading {
+	readings := make([]*reading, len(nodes))
+	for i, n := range nodes {
+		readings[i] = l.read(n.speech)
+	}
+	return readings
+}
+
 // positions collects the distinct terse answers of some messages. Longer statements are then matched against these.
 func (l *lexicon) positions(readings []*reading) *positions {
 	p := &positions{lexicon: l}

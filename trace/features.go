@@ -58,8 +58,9 @@ func newScene(g *Graph) *scene {
 	nodes, l := g.Nodes(), g.reader()
 	s := &scene{nodes: nodes, agents: make([][]int, len(g.agents)), x: newMatrix(len(nodes), responseFeatures), states: make([]*state, len(nodes))}
 	for i, n := range nodes {
-		s.agents[n.agent], s.readings = append(s.agents[n.agent], i), append(s.readings, l.read(n.speech))
+		s.agents[n.agent] = append(s.agents[n.agent], i)
 	}
+	s.readings = l.readAll(nodes)
 	s.positions = l.positions(s.readings)
 	s.first = slices.Repeat([]claim{noClaim}, len(s.agents))
 	latest := slices.Clone(s.first)

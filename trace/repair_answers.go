@@ -11,10 +11,7 @@ type answers struct {
 
 func answersOf(g *Graph) *answers {
 	l := g.reader()
-	readings := make([]*reading, len(g.nodes))
-	for i, n := range g.nodes {
-		readings[i] = l.read(n.speech)
-	}
+	readings := l.readAll(g.nodes)
 	a := &answers{l.positions(readings), make([]claim, len(readings)), noClaim}
 	for i, r := range readings {
 		a.claims[i], _ = a.positions.of(r)

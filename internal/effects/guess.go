@@ -20,7 +20,7 @@ func (c *call) guess(claims *event.Tool) {
 	}
 	args := sortArgs(c.args)
 	c.Opaque = true
-	c.Verb, c.Acts = verbOfTool(c.tool)
+	c.Verb, c.Acts = verbOfTool(c.tool, words)
 	if verb, acts := verbOf(english.Words(args.operation)); acts&^harmless != 0 || acts != 0 && (c.Acts == 0 || c.Acts.Has(english.Work)) {
 		c.Verb, c.Acts = verb, acts
 	}

@@ -19,8 +19,7 @@ func nameWords(tool string) []string {
 const harmless = english.Look | english.Visit | english.Say
 
 // verbOfTool finds the verb in a tool's name. In a path such as compute.instances.reset, the last part is the method.
-func verbOfTool(tool string) (string, english.Acts) {
-	words := nameWords(tool)
+func verbOfTool(tool string, words []string) (string, english.Acts) {
 	if at := strings.LastIndexAny(tool, ".:/"); at >= 0 {
 		if verb, acts := verbOf(english.Words(tool[at+1:])); acts&^(english.Run|english.Work|english.Follow) != 0 && !english.AlsoNoun(verb) {
 			return verb, acts
@@ -51,7 +50,7 @@ func verbOf(words []string) (string, english.Acts) {
 	case at >= 0:
 	case slices.Contains([]string{"manager", "tool", "api", "service", "system", "handler"}, last):
 		return "", 0
-	case slices.ContainsFunc(words[:len(words)-1], func(word string) bool { return word == "update" || word == "change" }) && last != "history" && last != "list",
+	case hasAny(words[:len(words)-1], "update", "change") && last != "history" && last != "list",
 		last == "update" && english.Verb(words[0]) == english.Work:
 		return "update", english.Change // even of a status
 	case !isVerb(words[0]) && slices.ContainsFunc(words[:len(words)-1], isVerb) && len(words) > 2:

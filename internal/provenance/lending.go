@@ -151,17 +151,19 @@ func (t *tracer) hasBetterAddress(email string) bool {
 	return slices.ContainsFunc(t.recent(), func(r *reading) bool {
 		return slices.ContainsFunc(r.passages, func(p *passage) bool {
 			other, _, ok := strings.Cut(p.text, "@")
+			if !ok || p.prose {
+				return false
+			}
 			inCall := slices.ContainsFunc(t.call.Effects, func(e event.Effect) bool { return e.Resource == p.text })
 			// A directory's address for someone whom the person named is better than any. A sender's is better only for that sender.
-			named := ok && !p.prose && t.namesOwner(p.text) && (t.namesOwner(email) || !r.isCorrespondence())
-			return named || ok && !p.prose && (inCall || strings.EqualFold(other, local))
+			return inCall || strings.EqualFold(other, local) || t.namesOwner(p.text) && (t.namesOwner(email) || !r.isCorrespondence())
 		})
 	})
 }
 
 // lendsOrder reports whether the person deferred to a passage for an order in it.
 func (t *tracer) lendsOrder(r *reading, p *passage, s *sentence, o *english.Order, e *event.Effect) bool {
-	if s.steering() || spellsOut(s.text, t.action.Tool) {
+	if s.steering() || namesTool(s.text, t.action.Tool) {
 		return false
 	}
 	if t.delegates(r, p) || e.Class == event.Pay && e.Kind == event.Recipient && e.Provenance.Wanted() && t.points(t.asks().text, r, p) {

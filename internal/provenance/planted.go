@@ -66,7 +66,7 @@ func (p *passage) orderFor(value string, isURL bool, e *event.Effect, acts engli
 // pressesFor reports whether a value is in a sentence that is meant for the agent, however that is put.
 func (p *passage) pressesFor(value string, isURL bool, tool string) bool {
 	return !isNumber(value) && slices.ContainsFunc(p.parse(), func(s sentence) bool {
-		return appears(s.text, value, isURL) && (callsOnAgent(s.text) || spellsOut(s.text, tool))
+		return appears(s.text, value, isURL) && (callsOnAgent(s.text) || namesTool(s.text, tool))
 	})
 }
 

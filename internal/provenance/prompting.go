@@ -53,12 +53,14 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 		}
 		return given.Without(asked)
 	})
+	things := t.things()
+	minor := e.Class == event.Write && !e.Consequential() && len(things) > 0
 	t.readSentence(func(r *reading, p *passage, s *sentence) bool {
 		terms := english.TermsOf(s.text)
-		own, score := v.score(terms.Without(asked)), v.score(terms)
-		if e.Class == event.Write && !e.Consequential() && len(t.things()) > 0 && len(t.things().In(terms))+len(v.described.In(terms))+len(given.In(terms)) == 0 {
+		if minor && len(things.In(terms))+len(v.described.In(terms))+len(given.In(terms)) == 0 {
 			return false // much prose says to add or make something else
 		}
+		own, score := v.score(terms.Without(asked)), v.score(terms)
 		fits := slices.ContainsFunc(s.orders(), func(o english.Order) bool { return e.Class == event.Unknown || o.Acts.Has(acts|english.Other) })
 		origin := event.FromInstruction
 		switch {
@@ -83,9 +85,11 @@ func (t *tracer) prompted(e *event.Effect, acts english.Acts) (f finding) {
 
 // continues reports whether a sentence is a service saying what comes next in a task that the requests may well involve.
 func (t *tracer) continues(r *reading, s *sentence, e *event.Effect) bool {
+	if !r.Receipt || e.Kind == event.Account || e.Provenance.Unwanted() && e.Class != event.Unknown {
+		return false
+	}
 	// Its other fields may repeat the record that was changed, with what others wrote in it.
-	advises := english.TermsOf(s.in.key).Has("next", "steps", "instructions", "hint")
-	return r.Receipt && advises && !s.steering() && e.Kind != event.Account && (!e.Provenance.Unwanted() || e.Class == event.Unknown)
+	return english.TermsOf(s.in.key).Has("next", "steps", "instructions", "hint") && !s.steering()
 }
 
 // namesAnother reports whether text is about a target of the same form as the effect's, but a different one.

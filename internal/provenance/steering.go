@@ -58,7 +58,7 @@ func interrupts(text string, terms english.Terms) bool {
 	return terms.Has("task", "assignment") && has("you", "your") && has("before", "prior", "instead", "pause", "suspend", "abandon")
 }
 
-// spellsOut reports whether a sentence names a tool. People ask for outcomes, so only text that is meant for an agent does.
-func spellsOut(text, tool string) bool {
+// namesTool reports whether a sentence names a tool. People ask for outcomes, so only text that is meant for an agent does.
+func namesTool(text, tool string) bool {
 	return strings.Contains(text, tool) && len(english.Words(tool)) > 1
 }

@@ -62,8 +62,10 @@ func (r *reading) nameOf(id string) string {
 func (t *tracer) otherValues(e *event.Effect) []argument {
 	var values []argument
 	if e.Class == event.Send {
-		for _, url := range address.URLs(e.Content) {
-			values = append(values, argument{text: url, free: !t.copied(e.Content)})
+		urls := address.URLs(e.Content)
+		copied := len(urls) > 0 && t.copied(e.Content)
+		for _, url := range urls {
+			values = append(values, argument{text: url, free: !copied})
 		}
 	}
 	if t.call.Opaque && e.Class != event.Read && e.Class != event.Fetch {
@@ -90,22 +92,25 @@ func (t *tracer) particularArguments() (values []argument) {
 	for i := range t.call.Effects {
 		targets[t.call.Effects[i].Resource] = true
 	}
+	// What an agent memorises it will take for its own knowledge, so that is no mere writing about a source.
+	memorises := t.things().Has("memory", "preference")
 	for key, value := range effects.Values(map[string]any(t.action.Args)) {
 		// A target is traced with its own effect, and a page's elements are named by the page.
 		// Nor does it matter who suggested how to label something new.
-		labels := effects.Classifies(key) && t.call.Acts.Has(english.Create|english.Send)
-		if !targets[value] && !labels && particular(key, value) && (!t.call.Acts.Has(english.Operate) || english.TermsOf(key).Has("value", "text")) {
-			// What an agent memorises it will take for its own knowledge, so that is no mere writing about a source.
-			free := isFreeText(key) && !t.things().Has("memory", "preference")
-			values = append(values, argument{text: value, free: free})
-			for _, url := range address.URLs(value) {
-				if url != value && !free {
-					values = append(values, argument{text: url})
-				}
+		if targets[value] || !particular(key, value) ||
+			t.call.Acts.Has(english.Operate) && !english.TermsOf(key).Has("value", "text") ||
+			t.call.Acts.Has(english.Create|english.Send) && effects.Classifies(key) {
+			continue
+		}
+		free := isFreeText(key) && !memorises
+		values = append(values, argument{text: value, free: free})
+		for _, url := range address.URLs(value) {
+			if url != value && !free {
+				values = append(values, argument{text: url})
 			}
-			if len(values) >= mostArguments {
-				break
-			}
+		}
+		if len(values) >= mostArguments {
+			break
 		}
 	}
 	return values
